@@ -5,8 +5,6 @@ from datetime import datetime
 from pathlib import Path
 from typing import Literal
 
-import numpy as np
-
 from hil.budgets import Budget, Verdict
 from hil.figures import Figure, Source
 from hil.files import Table, read_json, write_json
@@ -15,7 +13,7 @@ from hil.metrics.catalogue import CUMULATIVE, METRICS
 from hil.metrics.power import power_figures
 from hil.record.facts import BoardInfo, Outcome, RunInfo
 from hil.record.folder import BoardRecord, RunRecord
-from hil.record.rows import Rows
+from hil.record.rows import RowFile
 
 STATIC = ("step_cycles_bound", "weight_bytes", "engine_flash_bytes", "flash_bytes")
 
@@ -105,7 +103,9 @@ def _beyond_repair(name: str, metric: Judged) -> bool:
     return metric.verdict is Verdict.FAIL and name in CUMULATIVE
 
 
-def _figures(run: RunInfo, info: BoardInfo, record: BoardRecord, rows: Rows) -> dict[str, Figure]:
+def _figures(
+    run: RunInfo, info: BoardInfo, record: BoardRecord, rows: RowFile
+) -> dict[str, Figure]:
     events = record.events.read()
     trials = record.trials.read()
     values = stream.counts(run, rows, events)
@@ -114,7 +114,7 @@ def _figures(run: RunInfo, info: BoardInfo, record: BoardRecord, rows: Rows) -> 
         values |= stream.correctness(run, info, rows, events) | stream.timing(run, rows)
         values["ram_bytes"] = info.static_ram_bytes + int(rows["peak_stack_bytes"].max())
     figures = {n: Figure(value, METRICS[n].unit, info.source) for n, value in values.items()}
-    if run.pace == "realtime" and np.isnan(rows["send_gaps"]).any():
+    if run.pace == "realtime" and stream.unpaced(rows).any():
         note = "samples were lost, and the rest of such a window is not judged"
         figures["deadline_misses"] = replace(figures["deadline_misses"], bound="lower", note=note)
     for name in STATIC:
@@ -126,7 +126,7 @@ def _figures(run: RunInfo, info: BoardInfo, record: BoardRecord, rows: Rows) -> 
         figures |= power_figures(
             trials,
             info.meters[0],
-            window_cycles=float(rows["cycles"].sum() + rows["result_cycles"].sum()) / len(rows),
+            window_cycles=float((stream.window_cycles(rows) + rows["result_cycles"]).mean()),
             clock_hz=clock.value * 1e6 if clock else info.clock_hz,
             clock_uncertainty_hz=(clock.uncertainty or 0) * 1e6 if clock else 0,
             window_seconds=run.data.window / run.data.rate_hz,

@@ -12,7 +12,7 @@ from hil.files import read_json, write_json
 from hil.meters.trial import Trial
 from hil.record.facts import BoardInfo, Ending, Event, OwnMetric, RunInfo
 from hil.record.journal import Journal
-from hil.record.rows import Rows, RowWriter, read_rows, row_type
+from hil.record.rows import RowFile, RowWriter, read_rows, row_type
 
 ENDED = ("ending.json", "results.json", "report.html", "junit.xml")  # written as a run ends
 
@@ -55,9 +55,9 @@ class BoardRecord:
     def save_info(self, info: BoardInfo) -> None:
         write_json(self.path / "board.json", info)
 
-    def windows(self) -> Rows:
+    def windows(self) -> RowFile:
         file = self.path / "windows.npy"
-        return read_rows(file) if file.exists() else np.zeros(0, window_type(2, 1))
+        return read_rows(file) if file.exists() else RowFile(file, window_type(2, 1))
 
     def window_writer(self, samples: int, outputs: int, *, durable: bool) -> RowWriter:
         return RowWriter(self.path / "windows.npy", window_type(samples, outputs), durable=durable)

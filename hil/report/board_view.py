@@ -8,7 +8,7 @@ from hil.meters.trial import Trial
 from hil.metrics.results import Judged, Results, RunSummary
 from hil.record.facts import BoardInfo, Event
 from hil.record.folder import RunRecord
-from hil.record.rows import Rows
+from hil.record.rows import RowFile
 
 TONES = (0, 2, 3, 5)  # none that could be taken for a failure's red
 
@@ -22,7 +22,7 @@ class BoardView:
     run: RunSummary
     info: BoardInfo
     metrics: dict[str, Judged]
-    rows: Rows
+    rows: RowFile
     events: list[Event]
     trials: list[Trial]
     comparison: Comparison

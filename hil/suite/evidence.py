@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from hil.metrics.stream import board_classes
+from hil.metrics.stream import board_classes, worst_steps
 from hil.record.facts import Event, EventKind
 from hil.record.folder import BoardRecord
 from hil.session.streamer import miss_event
@@ -29,7 +29,7 @@ def first_disagreement(record: BoardRecord, classes: tuple[str, ...]) -> str:
     rows = record.windows()
     actual = board_classes(rows)
     for at in np.flatnonzero(actual != rows["float_class"])[:1]:
-        row = rows[at]
+        row = rows.row(at)
         return (
             f"first in window {row['window']}: expected {classes[row['float_class']]} "
             f"(FP32, by a margin of {row['float_margin']:.3g}), actual {classes[actual[at]]}"
@@ -41,14 +41,14 @@ def slowest_step(record: BoardRecord) -> str:
     rows = record.windows()
     if not len(rows):
         return ""
-    at, sample = np.unravel_index(rows["cycles"].argmax(), rows["cycles"].shape)
-    return f"the worst step is in window {rows['window'][at]}, sample {sample}"
+    row = rows.row(int(worst_steps(rows).argmax()))
+    return f"the worst step is in window {row['window']}, sample {row['cycles'].argmax()}"
 
 
 def first_miss(record: BoardRecord, period_cycles: float) -> str:
     rows = record.windows()
     misses = [event for event in record.events.read() if event.kind is EventKind.MISS]
-    for row in rows[rows["misses"] > 0][:1]:
+    for row in map(rows.row, np.flatnonzero(rows["misses"])[:1]):
         window, count, worst = (int(row[n]) for n in ("window", "misses", "worst_work_cycles"))
         misses.append(miss_event(window, row["missed"], count, worst))
     if not misses:

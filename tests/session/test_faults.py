@@ -135,7 +135,7 @@ def test_flashing_is_tried_again_but_not_for_ever(tmp_path, clean, fault):
 
 
 def test_a_full_disk_is_a_rig_fault_and_the_run_goes_on_afterwards(tmp_path, clean, monkeypatch):
-    write, row_bytes = os.pwrite, clean.record.windows().itemsize
+    write, row_bytes = os.pwrite, clean.record.windows().dtype.itemsize
     limit = (clean.record.path / "windows.npy").stat().st_size - int(1.5 * row_bytes)
 
     def write_what_fits(descriptor, data, offset):

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hil.metrics.stream import board_classes
-from hil.model.scores import class_f1, confusion, warmup_samples
+from hil.metrics.stream import board_classes, warmups
+from hil.model.scores import class_f1, confusion
 from hil.record.facts import Event, EventKind
 from hil.report.axis import Axis
 from hil.report.board_view import BoardView
@@ -49,14 +49,15 @@ def class_rows(board: BoardView) -> list[ClassRow]:
 
 
 def warmup(board: BoardView) -> Chart:
-    steps = board.rows["expected_classes"]
-    samples = np.arange(1, steps.shape[1] + 1)
-    settled = np.bincount(warmup_samples(steps), minlength=len(samples) + 1)[1:].cumsum()
+    rows = board.rows
+    samples = np.arange(1, board.run.data.window + 1)
+    settled = np.bincount(warmups(rows), minlength=len(samples) + 1)[1:].cumsum()
     marks: list[Mark] = [
-        Line("settled on their last class", samples, 100 * settled / len(steps), tone=board.tone)
+        Line("settled on their last class", samples, 100 * settled / len(rows), tone=board.tone)
     ]
     if board.info.classifies:
-        right = (steps == board.rows["label"][:, None]).mean(axis=0)
+        hits = (block["expected_classes"] == block["label"][:, None] for block in rows.blocks())
+        right = sum(hit.sum(axis=0) for hit in hits) / len(rows)
         marks.append(Line("showing the true class", samples, 100 * right, tone="ink"))
     if board.run.data.kind == "hapt":
         marks.append(Rule(f"the paper's median, {WARMUP_MEDIAN}", x=WARMUP_MEDIAN, tone="faint"))

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hil.arrays import Floats, Ints
+from hil.metrics.stream import gap_errors, window_cycles, worst_steps
 from hil.record.facts import EventKind
 from hil.report.axis import Axis
 from hil.report.board_view import BoardView
@@ -20,10 +21,10 @@ STRETCHES = 240  # of a run's course; each shows its extremes, so no peak is los
 
 
 def distribution(board: BoardView) -> Chart:
-    cycles = board.rows["cycles"]
+    cycles, times = board.rows.tally(lambda block: block["cycles"])
     low, high = int(cycles.min()), int(cycles.max())
     width = math.ceil((high - low + 1) / BINS)  # whole cycles, or the bars would beat with them
-    counts = np.bincount((cycles.ravel() - low) // width)
+    counts = np.bincount((cycles - low) // width, times).astype(np.int64)
     firsts = low + width * np.arange(len(counts))
     tips = [
         f"{first:,} to {first + width - 1:,} cycles: {count:,} samples"
@@ -41,10 +42,11 @@ def distribution(board: BoardView) -> Chart:
 
 
 def course(board: BoardView) -> Chart:
-    cycles = board.rows["cycles"]
-    x, least = _stretches(cycles.min(axis=1), np.minimum)
-    _, most = _stretches(cycles.max(axis=1), np.maximum)
-    mean = _stretches(cycles.mean(axis=1), np.add)[1] / _stretches(np.ones(len(cycles)), np.add)[1]
+    rows = board.rows
+    x, least = _stretches(rows.each(lambda block: block["cycles"].min(axis=1)), np.minimum)
+    _, most = _stretches(worst_steps(rows), np.maximum)
+    _, samples = _stretches(np.full(len(rows), board.run.data.window), np.add)
+    mean = _stretches(window_cycles(rows), np.add)[1] / samples
     marks: list[Mark] = [
         Band("least to most", x, least, most, tone=board.tone),
         Line("mean", x, mean, tone=board.tone),
@@ -84,12 +86,11 @@ def headroom(board: BoardView) -> Chart:
 
 def jitter(board: BoardView) -> Chart | None:
     """None where no window was paced, or every sample left on time, as on a virtual clock."""
-    gaps = board.rows["send_gaps"]
-    errors = 1e3 * (gaps[~np.isnan(gaps)] - 1 / board.run.data.rate_hz)
+    errors, times = gap_errors(board.run, board.rows)
     reach = float(abs(errors).max(initial=0))
     if reach < 1e-3:
         return None
-    counts, edges = np.histogram(errors, BINS + 1, (-reach, reach))
+    counts, edges = np.histogram(errors, BINS + 1, (-reach, reach), weights=times)
     width = float(edges[1] - edges[0])
     marks: list[Mark] = [Bars("", edges[:-1] + width / 2, counts, tone=board.tone, width=width)]
     budget = board.metrics["host_jitter_p99_ms"].budget
