@@ -71,21 +71,23 @@ def resume_run(inputs: Inputs, record: RunRecord) -> tuple[RunRecord, BaseFileLo
 @contextmanager
 def holding_board(record: BoardRecord) -> Iterator[None]:
     """An xdist worker outlives a killed run by some seconds, and may still be writing."""
+    lock = _acquired(FileLock(record.path / ".lock", timeout=ORPHAN_SECONDS), record.path)
     try:
-        held = FileLock(record.path / ".lock").acquire(timeout=ORPHAN_SECONDS)
-    except Timeout:
-        raise InputError(f"another run is writing to {record.path}") from None
-    with held:
         yield
+    finally:
+        lock.release()
 
 
 def _hold(record: RunRecord) -> BaseFileLock:
     if record.path.is_file():
         raise InputError(f"{record.path} is a file; name a folder for the run")
     record.path.mkdir(parents=True, exist_ok=True)
-    lock = record.lock()
+    return _acquired(record.lock(), record.path)
+
+
+def _acquired(lock: BaseFileLock, folder: Path) -> BaseFileLock:
     try:
         lock.acquire()
     except Timeout:
-        raise InputError(f"another run is writing to {record.path}") from None
+        raise InputError(f"another run is writing to {folder}") from None
     return lock

@@ -1,11 +1,14 @@
-"""From judged figures to a test's failure."""
+"""From judged figures to a test's failure, or its skip."""
 
 from collections.abc import Mapping
+
+import pytest
 
 from hil.budgets import Verdict
 from hil.errors import FirmwareError, HilError, UndecidedError
 from hil.metrics.catalogue import METRICS
 from hil.metrics.results import Judged
+from hil.rig import Station
 
 
 def require_within_budget(
@@ -23,6 +26,11 @@ def require_within_budget(
         ]
         if lines:
             raise error("\n".join(filter(None, [*lines, detail])))
+
+
+def skip_without_meter(station: Station) -> None:
+    if not station.meters:
+        pytest.skip(f"the rig declares no meter for {station.name}")
 
 
 def describe(name: str, metric: Judged) -> str:

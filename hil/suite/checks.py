@@ -6,7 +6,7 @@ from contextlib import contextmanager
 import pytest
 
 from hil.bench.board_bench import BoardBench
-from hil.bench.verdicts import describe, require_within_budget
+from hil.bench.verdicts import describe, require_within_budget, skip_without_meter
 from hil.errors import FirmwareError, HilError
 from hil.metrics.catalogue import METRICS
 from hil.metrics.results import Judged
@@ -47,6 +47,5 @@ def hold_to_budgets(
 
 
 def take_power(bench: BoardBench) -> None:
-    if not bench.station.meters:
-        pytest.skip(f"the rig declares no meter for {bench.name}")
+    skip_without_meter(bench.station)
     bench.take_power()

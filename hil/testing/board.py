@@ -7,12 +7,11 @@ from dataclasses import dataclass, replace
 from math import isfinite
 
 import numpy as np
-import pytest
 from numpy.typing import ArrayLike
 
 from hil.arrays import Int16s, Int32s, Ints
 from hil.bench.board_bench import BoardBench
-from hil.bench.verdicts import require_within_budget
+from hil.bench.verdicts import require_within_budget, skip_without_meter
 from hil.budgets import Budget
 from hil.build.builder import build_image
 from hil.engine import Engine
@@ -87,8 +86,7 @@ class Board:
     def power(self) -> Iterator[Power]:
         """Measure the block. The test skips if the rig declares no meter."""
         station = self._bench.station
-        if not station.meters:
-            pytest.skip(f"the rig declares no meter for {self.name}")
+        skip_without_meter(station)
         if self._measuring:
             raise InputError("one power() block cannot lie inside another: there is one meter")
         self._measuring = True
