@@ -7,13 +7,17 @@ from dataclasses import astuple
 from pathlib import Path
 
 import numpy as np
+import polars as pl
 from measuring import BOARDS, Bench, Usage, print_table
 
+from hil.arrays import Floats
 from hil.data import load_dataset
+from hil.data.dataset import Dataset, Segments
 from hil.paths import DEFAULT_MODEL
 
 FULL_RUN_SECONDS = {"msp430": 30, "uno": 45}
 MEGABYTES = 500
+NEAR_FLAT = 1.3  # the most that ten times the windows may take, against the memory of one time
 HEADINGS = ["Command", "Wall time, s", "CPU time, s", "Peak memory, MB"]
 
 
@@ -45,15 +49,20 @@ def time_harness(bench: Bench) -> None:
 
 
 def time_ten_times(bench: Bench) -> None:
-    """The test windows once and ten times over, both as a user's file."""
+    """The test windows once and ten times over, as a user's file of either kind."""
 
     def rows() -> Iterator[Sequence[str]]:
-        for times in 1, 10:
-            path = _repeated_windows(bench, times)
+        bench.hil("run", "--hil-windows", 1)  # warms the caches
+        for save in _save_windows, _save_rows:
+            once, tenfold = (_users_file(bench, save, times) for times in (1, 10))
             for board in BOARDS:
-                found, usage = bench.run(board, "--hil-data", path)
-                name = f"{found['windows']:,.0f} windows from .npz, {board}"
-                yield _row(bench, name, usage, times * FULL_RUN_SECONDS[board])
+                found, short = bench.run(board, "--hil-data", once)
+                more, long = bench.run(board, "--hil-data", tenfold)
+                name = "{:,.0f} windows from " + f"{once.suffix}, {board}"
+                limit = FULL_RUN_SECONDS[board]
+                yield _row(bench, name.format(found["windows"]), short, limit)
+                flat = round(NEAR_FLAT * short.megabytes)
+                yield _row(bench, name.format(more["windows"]), long, 10 * limit, flat)
 
     print_table("The harness at ten times the windows", HEADINGS, rows())
 
@@ -71,26 +80,51 @@ def _plugin_row(bench: Bench) -> Sequence[str]:
     return _row(bench, "What the plugin adds to an unrelated pytest run", added, 0.05)
 
 
-def _repeated_windows(bench: Bench, times: int) -> Path:
-    data, path = load_dataset(bench.data), bench.scratch / f"times{times}.npz"
-    channels = data.signal.channels
-    scales = np.array([channel.counts_per_unit for channel in channels], np.float32)
-    np.savez(
-        path,
-        samples=np.tile(data.test.samples / scales, (times, 1, 1)),
-        labels=np.tile(np.array(data.classes)[data.test.labels], times),
-        channels=[f"{channel.name} ({channel.unit})" for channel in channels],
-        rate_hz=data.signal.rate_hz,
-    )
+def _users_file(bench: Bench, save: Callable[[Dataset, int, Path], Path], times: int) -> Path:
+    path = save(load_dataset(bench.data), times, bench.scratch / f"times{times}")
     Path(f"{path}.toml").write_text("format = 1\ntest_only = true\n")
     return path
+
+
+def _save_windows(data: Dataset, times: int, stem: Path) -> Path:
+    headings, scales = _channels(data)
+    np.savez(
+        stem,
+        samples=np.tile(data.test.samples / scales, (times, 1, 1)),
+        labels=np.tile(np.array(data.classes)[data.test.labels], times),
+        channels=headings,
+        rate_hz=data.signal.rate_hz,
+    )
+    return stem.with_suffix(".npz")
+
+
+def _save_rows(data: Dataset, times: int, stem: Path) -> Path:
+    """Each segment has a subject of its own, or two of one class would run together."""
+    headings, scales = _channels(data)
+    segments = Segments.join([data.test.segments] * times)
+    columns = {
+        "time (s)": np.arange(len(segments.samples)) / data.signal.rate_hz,
+        **dict(zip(headings, (segments.samples / scales).T, strict=True)),
+        "label": np.array(data.classes)[segments.labels].repeat(segments.lengths),
+        "subject": np.arange(len(segments.lengths)).repeat(segments.lengths),
+    }
+    pl.DataFrame(columns).write_csv(stem.with_suffix(".csv"), float_precision=5)
+    return stem.with_suffix(".csv")
+
+
+def _channels(data: Dataset) -> tuple[list[str], Floats]:
+    channels = data.signal.channels
+    headings = [f"{channel.name} ({channel.unit})" for channel in channels]
+    return headings, np.array([channel.counts_per_unit for channel in channels])
 
 
 def _median(measure: Callable[[], Usage]) -> Usage:
     return sorted((measure() for _ in range(5)), key=lambda usage: usage.seconds)[2]
 
 
-def _row(bench: Bench, name: str, usage: Usage, seconds: float) -> Sequence[str]:
+def _row(
+    bench: Bench, name: str, usage: Usage, seconds: float, megabytes: int = MEGABYTES
+) -> Sequence[str]:
     wall, memory = usage.seconds, usage.megabytes
     cpu = f"{usage.cpu_seconds:.3g}"
-    return name, bench.judged(wall, ".3g", seconds), cpu, bench.judged(memory, most=MEGABYTES)
+    return name, bench.judged(wall, ".3g", seconds), cpu, bench.judged(memory, most=megabytes)

@@ -29,7 +29,7 @@ def run(arguments: argparse.Namespace) -> None:
     boards = {name: board_type(name) for name in arguments.board or BUILT_IN}
     model = load_model(arguments.model or DEFAULT_MODEL)
     data = load_for_model(arguments.data, model.signal, model.classes)
-    windows = data.test.samples[balanced_rows(data.test.labels, arguments.windows)]
+    windows = data.test.take(balanced_rows(data.test.labels, arguments.windows)).samples
     profiles = {
         name: profile_engine(
             make_engine(model, arguments.kernel, board.target.isa),

@@ -1,8 +1,9 @@
 """Labelled windows and what their numbers mean."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
@@ -13,6 +14,7 @@ from hil.arrays import Int16s, Ints
 from hil.files import Table
 
 Reals = NDArray[Any]  # integers or floats, as wide as their file has them
+BATCH = 256  # windows that are worked on at once
 
 
 class Channel(Table):
@@ -43,27 +45,33 @@ class Segments:
         columns = zip(*(vars(part).values() for part in parts), strict=True)
         return cls(*map(np.concatenate, columns))
 
+    @property
+    def firsts(self) -> Ints:
+        return np.cumsum(self.lengths) - self.lengths
+
     def take(self, rows: Ints) -> "Segments":
         lengths = self.lengths[rows]
-        picked = ramps(self._firsts[rows], lengths)
+        picked = ramps(self.firsts[rows], lengths)
         return Segments(self.samples[picked], lengths, self.labels[rows], self.subjects[rows])
 
-    def starts(self, window: int, stride: int = 1) -> tuple[Ints, Ints]:
+    def broken_at(self, rows: Ints) -> tuple["Segments", Ints]:
+        """With a segment beginning at each of these rows too; and where each segment came from."""
+        firsts = np.union1d(self.firsts, rows[rows < len(self.samples)])
+        owners = np.searchsorted(self.firsts, firsts, "right") - 1
+        lengths = np.diff(firsts, append=len(self.samples))
+        return Segments(self.samples, lengths, self.labels[owners], self.subjects[owners]), owners
+
+    def starts(self, window: int, stride: int, among: Ints | None = None) -> tuple[Ints, Ints]:
         """The first row of every window that fits, and the segment that it lies in."""
-        counts = np.maximum((self.lengths - window) // stride + 1, 0)
-        return ramps(self._firsts, counts, stride), np.repeat(np.arange(len(counts)), counts)
+        among = np.arange(len(self.lengths)) if among is None else among
+        counts = np.maximum((self.lengths[among] - window) // stride + 1, 0)
+        return ramps(self.firsts[among], counts, stride), np.repeat(among, counts)
 
-    def cut(self, window: int, stride: int) -> "Windows":
-        starts, segment = self.starts(window, stride)
-        samples = np.empty((0, window, self.samples.shape[1]), np.int16)
-        if len(starts):
-            every = np.lib.stride_tricks.sliding_window_view(self.samples, window, axis=0)
-            samples = every.swapaxes(1, 2)[starts]
-        return Windows(samples, self.labels[segment], self.subjects[segment], cut_from=self)
-
-    @property
-    def _firsts(self) -> Ints:
-        return np.cumsum(self.lengths) - self.lengths
+    def cut(self, window: int, stride: int, among: Ints | None = None) -> "Windows":
+        """The windows of the segments that are listed, or of all."""
+        starts, owners = self.starts(window, stride, among)
+        labels, subjects = self.labels[owners], self.subjects[owners]
+        return Windows(self.samples, starts, window, labels, subjects, cut_from=(self, among))
 
 
 def ramps(firsts: Ints, counts: Ints, step: int = 1) -> Ints:
@@ -74,27 +82,47 @@ def ramps(firsts: Ints, counts: Ints, step: int = 1) -> Ints:
 
 @dataclass(frozen=True)
 class Windows:
-    samples: Int16s  # (window, sample, channel)
+    """Windows overlap, so their samples are copied out only when they are asked for."""
+
+    rows: Int16s = field(repr=False)  # (row, channel); other parts' windows may lie in them too
+    starts: Ints
+    length: int
     labels: Ints
     subjects: Ints
-    cut_from: Segments | None = field(default=None, repr=False)
+    cut_from: tuple[Segments, Ints | None] | None = field(default=None, repr=False)
 
     def __len__(self) -> int:
         return len(self.labels)
 
+    @cached_property
+    def samples(self) -> Int16s:
+        """(window, sample, channel). `batches` goes through a large set in flat memory."""
+        if not len(self):
+            return np.empty((0, self.length, self.rows.shape[1]), np.int16)
+        every = np.lib.stride_tricks.sliding_window_view(self.rows, self.length, axis=0)
+        return every.swapaxes(1, 2)[self.starts]
+
     @property
     def segments(self) -> Segments:
-        """What these windows were cut from; windows that came ready-cut stand for themselves."""
-        count, window, channels = self.samples.shape
-        return self.cut_from or Segments(
-            self.samples.reshape(-1, channels), np.full(count, window), self.labels, self.subjects
-        )
+        """What these windows were cut from; those picked by `take` stand for themselves."""
+        if self.cut_from:
+            segments, among = self.cut_from
+            return segments if among is None else segments.take(among)
+        rows = self.samples.reshape(-1, self.rows.shape[1])
+        return Segments(rows, np.full(len(self), self.length), self.labels, self.subjects)
 
-    def take(self, rows: Ints) -> "Windows":
-        return Windows(self.samples[rows], self.labels[rows], self.subjects[rows])
+    def take(self, which: Ints | slice) -> "Windows":
+        starts, labels, subjects = self.starts[which], self.labels[which], self.subjects[which]
+        return Windows(self.rows, starts, self.length, labels, subjects)
+
+    def batches(self) -> Iterator["Windows"]:
+        return (self.take(slice(at, at + BATCH)) for at in range(0, len(self), BATCH))
 
     def digest(self) -> str:
-        return hashlib.sha256(np.ascontiguousarray(self.samples, "<i2").data).hexdigest()
+        digest = hashlib.sha256()
+        for batch in self.batches():
+            digest.update(np.ascontiguousarray(batch.samples, "<i2").data)
+        return digest.hexdigest()
 
 
 @dataclass(frozen=True)

@@ -11,9 +11,10 @@ def describe(data: Dataset) -> str:
     lines = [f"{data.name}: windows of {signal.window} samples at {signal.rate_hz:g} Hz"]
     if data.kind == "generated":
         lines.append(f"This is made-up data; `{FETCH_COMMAND}` gets HAPT.")
-    samples = np.concatenate([part.samples for part in parts])
+    batches = (batch.samples for part in parts for batch in part.batches())
+    extremes = np.array([end(batch, axis=(0, 1)) for batch in batches for end in (np.min, np.max)])
     channels = [["channel", "unit", "counts per unit", "lowest", "highest"]]
-    for channel, counts in zip(signal.channels, samples.T, strict=True):
+    for channel, counts in zip(signal.channels, extremes.T, strict=True):
         scale = channel.counts_per_unit
         ends = (f"{end / scale:.4g}" for end in (counts.min(), counts.max()))
         channels.append([channel.name, channel.unit, f"{scale:g}", *ends])

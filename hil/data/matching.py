@@ -11,7 +11,6 @@ from hil.data.dataset import Channel, Dataset, Reals, Signal, Windows
 from hil.errors import InputError
 
 RATE_TOLERANCE = 0.02  # a sensor's own clock is seldom closer to its nominal rate
-_BLOCK = 1 << 16  # rows converted at a time, so that a long recording is never held twice
 
 
 def plain(name: str) -> str:
@@ -34,14 +33,12 @@ def positions(what: str, names: Sequence[str], among: Sequence[str], holder: str
 
 def to_counts(values: Reals, channels: Sequence[Channel]) -> Int16s:
     """Values in each channel's unit as int16 counts. None may clip."""
-    counts = np.empty(values.shape, np.int16)
-    for start in range(0, len(values), _BLOCK):
-        rows = slice(start, start + _BLOCK)
-        exact = np.rint(values[rows] * np.array([channel.counts_per_unit for channel in channels]))
-        for row, column in np.argwhere((exact < -32768) | (exact > 32767))[:1].tolist():
-            raise ClippedError(start + row, values[start + row, column], channels[column])
-        counts[rows] = exact
-    return counts
+    exact = np.rint(values * np.array([channel.counts_per_unit for channel in channels]))
+    clipped = (exact < -32768) | (exact > 32767)
+    if clipped.any():
+        row, column = np.argwhere(clipped)[0].tolist()
+        raise ClippedError(row, values[row, column], channels[column])
+    return np.ascontiguousarray(exact, np.int16)
 
 
 class ClippedError(ValueError):
@@ -78,11 +75,10 @@ def match(data: Dataset, signal: Signal, classes: Sequence[str]) -> Dataset:
         scale = [channel.counts_per_unit for channel in ours]
 
         def convert(part: Windows) -> Windows:
-            samples = part.samples.take(columns, axis=-1)
+            rows = part.rows if columns == sorted(columns) else part.rows[:, columns]
             if scale != [channel.counts_per_unit for channel in signal.channels]:
-                values = samples.reshape(-1, len(columns)) / scale
-                samples = to_counts(values, signal.channels).reshape(samples.shape)
-            return Windows(samples, numbers[part.labels], part.subjects)
+                rows = to_counts(rows / scale, signal.channels)
+            return Windows(rows, part.starts, part.length, numbers[part.labels], part.subjects)
 
         parts = {name: convert(part) for name, part in data.parts.items()}
     except ValueError as error:

@@ -63,10 +63,11 @@ def record_power(
     """Unless `paced`, there is no stream phase."""
     station = connection.station
     streamer = Streamer(connection, workload.period, paced=paced)
-    windows = cycle(workload.chosen)
+    chosen = workload.dataset.test.take(workload.chosen)
+    windows = (chosen.take(slice(at, at + 1)).samples[0] for at in cycle(range(len(chosen))))
 
     def stream_window() -> Streamed:
-        return streamer.stream(workload.dataset.test.samples[next(windows)])
+        return streamer.stream(next(windows))
 
     def take_the_rest() -> None:
         done = record.trials.read()

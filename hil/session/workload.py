@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from hil.arrays import Int16s, Ints
-from hil.data.dataset import Dataset
+from hil.data.dataset import BATCH, Dataset
 from hil.engine import Engine, Trajectory
 from hil.errors import InputError
 from hil.model.float_reference import float_logits
@@ -14,8 +14,6 @@ from hil.model.model import Model
 from hil.record.folder import window_type
 from hil.record.rows import Rows
 from hil.session.streamer import Expected, expectations
-
-BATCH = 256  # windows whose reference is held at once, which keeps memory flat
 
 
 @dataclass(frozen=True)

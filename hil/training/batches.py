@@ -29,7 +29,7 @@ class Batches:
             self.std = 2 ** np.rint(np.log2(self.std * scales)) / scales
         self._sums = np.cumsum(np.insert(self._values, 0, 0, axis=0), axis=0)
         self._squares = np.cumsum(np.insert(self._values**2, 0, 0, axis=0), axis=0)
-        self._firsts = np.cumsum(segments.lengths) - segments.lengths
+        self._firsts = segments.firsts
         self._starts, self._owners = segments.starts(signal.window, max(signal.window // 2, 1))
         self.count = max(len(self._starts) // recipe.batch, _FEWEST_BATCHES)
 

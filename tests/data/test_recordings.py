@@ -1,14 +1,15 @@
 """Users' CSV and .npz files."""
 
 import re
+import zipfile
 
 import numpy as np
 import pytest
 
 from hil.cli import main
-from hil.data import load_dataset, load_for_model, matching
+from hil.data import load_dataset, load_for_model
 from hil.data.dataset import Channel, Signal
-from hil.data.recordings import cutting
+from hil.data.recordings import csv_table, cutting, npz_file
 from hil.errors import InputError
 
 HEADER = "time (s),count (LSB),tilt (deg),label,subject"
@@ -31,6 +32,14 @@ MODEL = Signal(
     rate_hz=25,
     window=8,
 )
+
+
+@pytest.fixture(autouse=True, params=["whole", "in pieces"])
+def _read(request, monkeypatch):
+    """Where a file is cut for reading must change neither its windows nor the place of a fault."""
+    if request.param == "in pieces":
+        monkeypatch.setattr(csv_table, "_PIECE_CHARACTERS", 140)
+        monkeypatch.setattr(npz_file, "_BLOCK_VALUES", 10)
 
 
 @pytest.fixture
@@ -101,6 +110,7 @@ SPREADSHEETS = {
     "trailing separators": CLEAN.replace("\n", ",\n").replace("subject,", "subject"),
     "an index column": re.sub(r"(?m)^(?=\d)", "7,", "," + CLEAN),
     "remarks": CLEAN.replace("\n", ",fine\n").replace("subject,fine", "subject,Remarks"),
+    "remarks with line ends": CLEAN.replace("\n", ',"a\n\nb"\n').replace('t,"a\n\nb"', "t,Note"),
     "a label in capitals": with_cell(30, 3, "REST"),
     "a subject as a float": with_cell(30, 4, "1.0"),
     "dates": re.sub(r"(?m)^[\d.]+", stamped, CLEAN).replace("time (s)", "DateTime"),
@@ -133,6 +143,7 @@ FAULTS = {
     "line 2: count = '1.024' may hold": "count (LSB);label\n1.024;rest\n998;rest\n",
     "line 1: column 'tilt' has no unit": CLEAN.replace(" (deg)", ""),
     "line 1: column 'gyro' has no unit": CLEAN.replace("\n", ",NaN\n").replace("t,NaN", "t,gyro"),
+    "line 1: column 'note' has no unit": CLEAN.replace("subject", "subject,note")[:-1] + ",7",
     "line 1: column '(deg)' has no unit": CLEAN.replace("tilt ", ""),
     "line 1: column 3 holds numbers but has no heading": CLEAN.replace("tilt (deg)", ""),
     "line 9: the subject '11' never lasts": with_cell(9, 4, "11"),
@@ -214,6 +225,13 @@ def test_recordings_at_two_rates_are_not_averaged(arrays):
         load_dataset(timed(arrays, times))
 
 
+def test_a_recording_at_half_the_rate_is_not_dropped_as_gaps(arrays):
+    path = timed(arrays, np.cumsum(np.repeat([0.02, 0.02, 0.04, 0.02, 0.02], len(TILT))))
+    path.with_suffix(".npz.toml").write_text(SIDECAR + "split_at_gaps = true")
+    with pytest.raises(InputError, match="row 801: the rate is not 50 Hz"):
+        load_dataset(path)
+
+
 def test_jitter_and_clocks_that_differ_a_little_are_one_rate(arrays):
     times = np.cumsum(np.repeat([0.02, 0.0198, 0.0202, 0.02, 0.02], len(TILT)))
     times += np.random.default_rng(0).uniform(0, 0.008, len(times))
@@ -272,10 +290,47 @@ def test_narrow_arrays_are_scaled_as_wide_ones_are(arrays, dtype):
     assert narrow == essence(load_dataset(arrays(samples=values.astype(float))))
 
 
-def test_a_value_that_clips_is_placed_in_any_block(saved, monkeypatch):
-    monkeypatch.setattr(matching, "_BLOCK", 3)
-    with pytest.raises(InputError, match="line 9: tilt = 400 deg would clip"):
-        load_for_model(saved(with_cell(9, 2, "400")), MODEL, ["rest", "shake"])
+@pytest.mark.parametrize("save", [np.savez, np.savez_compressed])
+@pytest.mark.parametrize("lay_out", [np.asfortranarray, lambda values: values.astype(">f8")])
+def test_how_the_arrays_are_stored_changes_nothing(arrays, save, lay_out):
+    path = arrays()
+    clean = essence(load_dataset(path))
+    with np.load(path) as file:
+        given = dict(file, samples=lay_out(VALUES))
+    save(path, **given)
+    assert essence(load_dataset(path)) == clean
+
+
+def test_a_flipped_bit_in_the_arrays_is_found(arrays):
+    path = arrays()
+    content = bytearray(path.read_bytes())
+    content[content.index(VALUES[-1].tobytes())] ^= 1
+    path.write_bytes(content)
+    with pytest.raises(InputError, match=r"not a readable \.npz file: Bad CRC"):
+        load_dataset(path)
+
+
+@pytest.mark.parametrize(
+    ("spoil", "cause"),
+    [(lambda data: data[:-16], "samples is damaged"), (lambda _: b"text", "not a NumPy array")],
+)
+def test_an_array_that_is_not_whole_is_named(arrays, spoil, cause):
+    path = arrays()
+    with zipfile.ZipFile(path) as archive:
+        members = {name: archive.read(name) for name in archive.namelist()}
+    with zipfile.ZipFile(path, "w") as archive:
+        for name, data in members.items():
+            archive.writestr(name, spoil(data) if name == "samples.npy" else data)
+    with pytest.raises(InputError, match=cause):
+        load_dataset(path)
+
+
+def test_the_decimal_mark_may_show_only_late_in_the_file(saved):
+    lines = [f"{'1,024' if row < 390 else '0,5'};{LABELS[row]}" for row in range(400)]
+    path = saved("\n".join(["tilt (deg);label", *lines]), "rate_hz = 25")
+    data = load_dataset(path)
+    scale = data.signal.channels[0].counts_per_unit
+    assert data.train.samples.max() == round(1.024 * scale)
 
 
 def test_ready_cut_windows_that_overlap_never_leak(arrays):

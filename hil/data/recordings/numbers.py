@@ -1,20 +1,17 @@
 """Columns of text as numbers, with a decimal point or a decimal comma."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 import polars as pl
 
 from hil.arrays import Floats
 from hil.data.recordings.recording import RowError
-from hil.data.recordings.sidecar import Sidecar
 
 _GROUPED = r"^[-−+]?[1-9]\d{0,2}([.,]\d{3})+$"
-_FIRST_ROWS = 1000  # nearly always enough to tell the mark
 
 
-def read_numbers(columns: Sequence[pl.Series], separator: str, sidecar: Sidecar) -> Floats:
-    mark = sidecar.decimal_mark or _decimal_mark(columns, separator)
+def read_numbers(columns: Sequence[pl.Series], mark: str) -> Floats:
     other = "," if mark == "." else "."
     values = np.empty((len(columns[0]), len(columns)), order="F")
     for index, text in enumerate(columns):
@@ -32,21 +29,28 @@ def read_numbers(columns: Sequence[pl.Series], separator: str, sidecar: Sidecar)
     return values
 
 
-def _decimal_mark(columns: Sequence[pl.Series], separator: str) -> str:
-    """The commoner mark, unless it could as well be separating thousands wherever it stands."""
-    for cells in ([column.head(_FIRST_ROWS) for column in columns], columns):
-        marked = {m: [column.str.contains(m, literal=True) for column in cells] for m in ".,"}
+def find_decimal_mark(pieces: Iterable[tuple[int, Sequence[pl.Series]]], separator: str) -> str:
+    """The commoner mark of the first piece in which it could not as well be separating thousands.
+
+    A piece is its first row and its columns.
+    """
+    doubt = None
+    for first_row, columns in pieces:
+        marked = {m: [column.str.contains(m, literal=True) for column in columns] for m in ".,"}
         mark = max(marked, key=lambda mark: sum(has.sum() for has in marked[mark]))
-        holders = [(c, has) for c, has in zip(cells, marked[mark], strict=True) if has.any()]
-        if holders and (mark, separator) == (".", ","):
-            return mark
-        if not all(column.filter(has).str.contains(_GROUPED).all() for column, has in holders):
-            return mark
-    for column, has in holders:
-        row = has.arg_true()[0]
-        raise RowError(
-            row,
-            f"{column.name} = {column[row]!r} may hold a decimal mark or a thousands "
-            "separator; save it without the separator, or set decimal_mark in the sidecar",
-        )
-    return mark
+        for column, has in zip(columns, marked[mark], strict=True):
+            if not has.any():
+                continue
+            if (mark, separator) == (".", ",") or not column.filter(has).str.contains(
+                _GROUPED
+            ).all():
+                return mark
+            row = has.arg_true()[0]
+            doubt = doubt or RowError(
+                first_row + row,
+                f"{column.name} = {column[row]!r} may hold a decimal mark or a thousands "
+                "separator; save it without the separator, or set decimal_mark in the sidecar",
+            )
+    if doubt:
+        raise doubt
+    return "."

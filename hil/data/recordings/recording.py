@@ -1,10 +1,12 @@
 """A user's file as rows of numbers, before it is checked and cut."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 from hil.arrays import Floats, Int32s
 from hil.data.dataset import Reals
+from hil.data.matching import ClippedError
 
 
 @dataclass(frozen=True)
@@ -16,15 +18,22 @@ class Names:
 
 
 @dataclass(frozen=True)
-class Recording:
-    units: dict[str, str]  # by channel name, in the order of the columns
+class Block:
+    """Some rows, at least one. Ready-cut windows are whole, and lie end to end."""
+
     values: Reals  # (row, channel)
     labels: Names
     subjects: Names | None
     seconds: Floats | None
+
+
+@dataclass(frozen=True)
+class Recording:
+    units: dict[str, str]  # by channel name, in the order of the columns
+    blocks: Iterator[Block]  # read as they are asked for
     place: Callable[[int], str]  # a row as its user finds it, such as "line 17"
     rate_hz: float | None = None
-    window: int | None = None  # set if the rows are ready-cut windows, end to end
+    window: int | None = None  # set if the rows are ready-cut windows
 
 
 class RowError(ValueError):
@@ -33,3 +42,12 @@ class RowError(ValueError):
     def __init__(self, row: int, fault: str) -> None:
         super().__init__(fault)
         self.row = int(row)
+
+
+@contextmanager
+def counting_from(first_row: int) -> Iterator[None]:
+    """Give a fault in a block its row in the file."""
+    try:
+        yield
+    except (RowError, ClippedError) as error:
+        raise RowError(first_row + error.row, str(error)) from error

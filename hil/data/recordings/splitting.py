@@ -1,33 +1,67 @@
 """Which rows train, validate and test, so that no sample is in two of the parts."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from numpy.typing import NDArray
 
-from hil.arrays import Bools, Int16s, Int32s
-from hil.data.dataset import Windows
+from hil.arrays import Bools, Int16s, Ints
+from hil.data.dataset import Segments, Windows
 from hil.data.matching import positions
-from hil.data.recordings.recording import Names
+from hil.data.recordings.naming import IGNORED
 from hil.data.recordings.sidecar import Sidecar
 
 TRAIN, VALIDATION, TEST = range(3)
+_NO_PART = -1
 HELD_OUT = 0.2  # the share of the test part, and of the validation part
 _STRETCH = 8  # samples that two windows must have in common to count as overlapping
 
 
-def assign_parts(
-    labels: Int32s, subjects: Names, sidecar: Sidecar
-) -> tuple[NDArray[np.int8], bool]:
-    """Each row's part, and whether whole subjects alone decided it."""
+def cut_parts(
+    segments: Segments,
+    subjects: Sequence[str],
+    sidecar: Sidecar,
+    window: int,
+    stride: int | None,
+) -> list[Windows]:
+    """The train, validation and test windows. With no stride, each segment is a ready-cut one."""
+    usable = is_usable(segments, window)
+    of_subject, by_time = _assign_subjects(segments.subjects[usable], subjects, sidecar)
+    parts = np.where(usable, of_subject[segments.subjects - 1], _NO_PART)
+    borders = _borders(segments, parts == TRAIN, len(by_time))
+    if stride:
+        segments, owners = segments.broken_at(borders.ravel())
+        parts = parts[owners]
+    middles, shared_out = segments.firsts + segments.lengths // 2, np.flatnonzero(parts == TRAIN)
+    for turn, part in reversed(list(enumerate(by_time))):
+        late = middles[shared_out] >= borders[segments.labels[shared_out], turn]
+        parts[shared_out[late]] = part
+    windows = [
+        segments.cut(window, stride or window, np.flatnonzero(parts == part))
+        for part in (TRAIN, VALIDATION, TEST)
+    ]
+    return _without_overlap(windows) if by_time and not stride else windows
+
+
+def is_usable(segments: Segments, window: int) -> Bools:
+    """Segments too short for a window must not count towards the shares of the parts."""
+    return np.asarray((segments.labels != IGNORED) & (segments.lengths >= window))
+
+
+def _assign_subjects(
+    usable: Ints, subjects: Sequence[str], sidecar: Sidecar
+) -> tuple[Ints, list[int]]:
+    """Each subject's part, and the parts for which no subject is left. `usable` counts from 1."""
     if sidecar.test_only:
-        return np.full(len(labels), TEST, np.int8), True
-    of_subject = np.full(len(subjects.spellings), TRAIN, np.int8)
+        return np.full(len(subjects), TEST), []
+    of_subject = np.full(len(subjects), TRAIN)
     named = {TEST: sidecar.test_subjects, VALIDATION: sidecar.validation_subjects}
     for part, names in named.items():
-        chosen = positions("subject", names, subjects.spellings, "the file")
+        chosen = positions("subject", names, subjects, "the file")
         if (of_subject[chosen] != TRAIN).any():
             raise ValueError("the sidecar has a subject both for validation and for the test")
         of_subject[chosen] = part
-    present = np.bincount(subjects.codes, minlength=len(of_subject)) > 0
+    present = np.bincount(usable - 1, minlength=len(of_subject)) > 0
     by_time = []
     for part in (part for part, names in named.items() if not names):
         # The last ones, so that subjects who are added later never put a trained one in the test.
@@ -37,16 +71,23 @@ def assign_parts(
             of_subject[free[-count:]] = part
         else:
             by_time.append(part)
-    parts = of_subject[subjects.codes]
-    for label in np.flatnonzero(np.bincount(labels)) if by_time else ():
-        rows = np.flatnonzero((labels == label) & (parts == TRAIN))
-        share = round(HELD_OUT * len(rows))
-        for turn, part in enumerate(by_time):
-            parts[rows[len(rows) - (turn + 1) * share : len(rows) - turn * share]] = part
-    return parts, not by_time
+    return of_subject, by_time
 
 
-def without_overlap(parts: list[Windows]) -> list[Windows]:
+def _borders(segments: Segments, shared_out: Bools, turns: int) -> Ints:
+    """By label: the row where the last share of its rows begins, then the share before it."""
+    borders = np.zeros((segments.labels.max() + 1, turns), np.int64)
+    ends = segments.firsts + segments.lengths
+    for label in np.unique(segments.labels[shared_out]):
+        own = np.flatnonzero(shared_out & (segments.labels == label))
+        so_far = np.cumsum(segments.lengths[own])
+        ranks = so_far[-1] - round(HELD_OUT * so_far[-1]) * np.arange(1, turns + 1)
+        holders = np.searchsorted(so_far, ranks)
+        borders[label] = ends[own[holders]] - (so_far[holders] - ranks)
+    return borders
+
+
+def _without_overlap(parts: list[Windows]) -> list[Windows]:
     """Drop each ready-cut window that overlaps one of an earlier part, in whatever order they came.
 
     Two windows of one length overlap only if the beginning or the end of one lies in the other.
