@@ -3,7 +3,6 @@
 import io
 import os
 import zlib
-from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -57,11 +56,11 @@ class RowFile:
 
     def tally(self, pick: Callable[[Rows], NDArray[Any]]) -> tuple[Ints, Ints]:
         """The distinct whole numbers that `pick` finds, ascending, and how often it finds each."""
-        totals: Counter[int] = Counter()
+        values = counts = np.empty(0, np.int64)
         for rows in self.blocks():
-            values, counts = np.unique(pick(rows), return_counts=True)
-            totals.update(dict(zip(values.tolist(), counts.tolist(), strict=True)))
-        values, counts = np.array(sorted(totals.items()), np.int64).reshape(-1, 2).T
+            found, times = np.unique(pick(rows), return_counts=True)
+            values, places = np.unique(np.append(values, found), return_inverse=True)
+            counts = np.bincount(places, np.append(counts, times)).astype(np.int64)
         return values, counts
 
     def _read(self, first: int, count: int) -> Rows:
