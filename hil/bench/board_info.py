@@ -26,7 +26,7 @@ def describe_board(inputs: Inputs, run: RunInfo, station: Station, image: Image)
         "flash_bytes": Budget(max=target.flash_bytes),
         "ram_bytes": Budget(max=target.ram_bytes),
     }
-    sample_path = trajectory(engine, inputs.workload.dataset.test.take(slice(1)).samples)
+    sample_path = trajectory(engine, inputs.workload.dataset.test.one(0)[None])
     return BoardInfo(
         type=station.board_type.name,
         source=station.board.source,

@@ -50,7 +50,7 @@ def load_inputs(options: Options) -> Inputs:
         engine_for = cache(partial(make_engine, model, kernel))
     for board in boards:
         # A model, engine or reference that cannot work ends the run here.
-        trajectory(engine_for(board.target.isa), dataset.test.take(slice(1)).samples)
+        trajectory(engine_for(board.target.isa), dataset.test.one(0)[None])
         if options.pace == "realtime":
             check_rate(dataset.signal.rate_hz, len(dataset.signal.channels), board.target.baud)
     workload = Workload(

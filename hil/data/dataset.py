@@ -54,12 +54,15 @@ class Segments:
         picked = ramps(self.firsts[rows], lengths)
         return Segments(self.samples[picked], lengths, self.labels[rows], self.subjects[rows])
 
-    def broken_at(self, rows: Ints) -> tuple["Segments", Ints]:
-        """With a segment beginning at each of these rows too; and where each segment came from."""
+    def holding(self, rows: Ints) -> Ints:
+        """The segment that each row lies in."""
+        return np.searchsorted(self.firsts, rows, "right") - 1
+
+    def broken_at(self, rows: Ints) -> "Segments":
+        """With a new segment beginning at each of these rows."""
         firsts = np.union1d(self.firsts, rows[rows < len(self.samples)])
-        owners = np.searchsorted(self.firsts, firsts, "right") - 1
-        lengths = np.diff(firsts, append=len(self.samples))
-        return Segments(self.samples, lengths, self.labels[owners], self.subjects[owners]), owners
+        lengths, old = np.diff(firsts, append=len(self.samples)), self.holding(firsts)
+        return Segments(self.samples, lengths, self.labels[old], self.subjects[old])
 
     def starts(self, window: int, stride: int, among: Ints | None = None) -> tuple[Ints, Ints]:
         """The first row of every window that fits, and the segment that it lies in."""
@@ -89,6 +92,7 @@ class Windows:
     length: int
     labels: Ints
     subjects: Ints
+    # All the segments, and the numbers of those that were cut if not all were.
     cut_from: tuple[Segments, Ints | None] | None = field(default=None, repr=False)
 
     def __len__(self) -> int:
@@ -114,6 +118,11 @@ class Windows:
     def take(self, which: Ints | slice) -> "Windows":
         starts, labels, subjects = self.starts[which], self.labels[which], self.subjects[which]
         return Windows(self.rows, starts, self.length, labels, subjects)
+
+    def one(self, number: int) -> Int16s:
+        """The (sample, channel) counts of one window."""
+        start = self.starts[number]
+        return self.rows[start : start + self.length].copy()
 
     def batches(self) -> Iterator["Windows"]:
         return (self.take(slice(at, at + BATCH)) for at in range(0, len(self), BATCH))

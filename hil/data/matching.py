@@ -75,7 +75,7 @@ def match(data: Dataset, signal: Signal, classes: Sequence[str]) -> Dataset:
         scale = [channel.counts_per_unit for channel in ours]
 
         def convert(part: Windows) -> Windows:
-            rows = part.rows if columns == sorted(columns) else part.rows[:, columns]
+            rows = part.rows if columns == sorted(columns) else part.rows.take(columns, axis=1)
             if scale != [channel.counts_per_unit for channel in signal.channels]:
                 rows = to_counts(rows / scale, signal.channels)
             return Windows(rows, part.starts, part.length, numbers[part.labels], part.subjects)

@@ -63,8 +63,7 @@ def record_power(
     """Unless `paced`, there is no stream phase."""
     station = connection.station
     streamer = Streamer(connection, workload.period, paced=paced)
-    chosen = workload.dataset.test.take(workload.chosen)
-    windows = (chosen.take(slice(at, at + 1)).samples[0] for at in cycle(range(len(chosen))))
+    windows = map(workload.dataset.test.one, cycle(workload.chosen))
 
     def stream_window() -> Streamed:
         return streamer.stream(next(windows))

@@ -21,13 +21,14 @@ def save(folder, form, windows):
     else:
         if form == "windows":
             values, times = values.reshape(windows, WINDOW, 3), times.reshape(windows, WINDOW)
+        if form == "columns":
+            values = np.asfortranarray(values)
         labels = np.full(len(values), "walking")
         np.savez(path, samples=values, labels=labels, time=times, channels=HEADINGS)
-    path.with_name(f"{path.name}.toml").write_text("test_only = true")
     return path
 
 
-@pytest.mark.parametrize("form", ["windows", "rows", "csv"])
+@pytest.mark.parametrize("form", ["windows", "rows", "columns", "csv"])
 def test_only_the_counts_and_the_time_steps_grow(tmp_path, form, monkeypatch):
     monkeypatch.setattr(csv_table, "_PIECE_CHARACTERS", 1 << 17)
 
@@ -35,5 +36,5 @@ def test_only_the_counts_and_the_time_steps_grow(tmp_path, form, monkeypatch):
         path = save(tmp_path, form, windows)
         return traced_peak(lambda: load_for_model(path, hapt.SIGNAL, hapt.CLASSES).test.digest())
 
-    peak(1)  # imports
-    assert (peak(2600) - peak(600)) / (2000 * WINDOW) < 1.2 * (COUNT_BYTES + STEP_BYTES)
+    peak(10)  # imports
+    assert (peak(3500) - peak(1500)) / (2000 * WINDOW) < 1.2 * (COUNT_BYTES + STEP_BYTES)

@@ -111,6 +111,7 @@ SPREADSHEETS = {
     "an index column": re.sub(r"(?m)^(?=\d)", "7,", "," + CLEAN),
     "remarks": CLEAN.replace("\n", ",fine\n").replace("subject,fine", "subject,Remarks"),
     "remarks with line ends": CLEAN.replace("\n", ',"a\n\nb"\n').replace('t,"a\n\nb"', "t,Note"),
+    "remarks with quotes": CLEAN.replace("\n", ',said "no"\n').replace('t,said "no"', "t,Note"),
     "a label in capitals": with_cell(30, 3, "REST"),
     "a subject as a float": with_cell(30, 4, "1.0"),
     "dates": re.sub(r"(?m)^[\d.]+", stamped, CLEAN).replace("time (s)", "DateTime"),
@@ -122,7 +123,18 @@ def test_a_file_as_spreadsheets_save_it_gives_the_same_windows(saved, form):
     assert essence(load_dataset(saved(SPREADSHEETS[form]))) == essence(load_dataset(saved()))
 
 
+def with_remarks(remarks, others=""):
+    lines = [f"{line},{remarks.get(number, others)}" for number, line in enumerate(LINES, 2)]
+    return "\n".join([f"{HEADER},note", *lines, ""])
+
+
 FAULTS = {
+    "line 10: a quotation mark": with_remarks({10: '"', 11: '"'}),
+    "line 11: a quotation mark": with_remarks({11: '"tired', 300: 'a step of 5"'}),
+    "line 22: a quotation mark": with_remarks({12: '5" step'}, others='"two\nlines"'),
+    "line 13: a quotation mark": with_remarks({13: '"a" b'}),
+    "line 401: a quotation mark": with_remarks({401: '"open'}),
+    "400 classes; 1 to 255": re.sub(r"(?m)^([\d.]+)(.*),\w+,", r"\1\2,at\1,", CLEAN),
     "line 9: tilt is NaN": with_cell(9, 2, "NaN"),
     "line 9: tilt is infinite": with_cell(9, 2, "inf"),
     "line 9: tilt is empty": with_cell(9, 2, ""),
@@ -228,7 +240,7 @@ def test_recordings_at_two_rates_are_not_averaged(arrays):
 def test_a_recording_at_half_the_rate_is_not_dropped_as_gaps(arrays):
     path = timed(arrays, np.cumsum(np.repeat([0.02, 0.02, 0.04, 0.02, 0.02], len(TILT))))
     path.with_suffix(".npz.toml").write_text(SIDECAR + "split_at_gaps = true")
-    with pytest.raises(InputError, match="row 801: the rate is not 50 Hz"):
+    with pytest.raises(InputError, match=r"row 801: for 256 rows .* the rate is not 50 Hz"):
         load_dataset(path)
 
 
@@ -306,7 +318,7 @@ def test_a_flipped_bit_in_the_arrays_is_found(arrays):
     content = bytearray(path.read_bytes())
     content[content.index(VALUES[-1].tobytes())] ^= 1
     path.write_bytes(content)
-    with pytest.raises(InputError, match=r"not a readable \.npz file: Bad CRC"):
+    with pytest.raises(InputError, match=r"samples\.npy in it is damaged"):
         load_dataset(path)
 
 

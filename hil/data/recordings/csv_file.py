@@ -11,12 +11,10 @@ import polars as pl
 from hil.arrays import Floats
 from hil.data.recordings.csv_table import Piece, Table, find_table
 from hil.data.recordings.headings import Column, find_channels, find_roles, split_headings
-from hil.data.recordings.numbers import find_decimal_mark, read_numbers
+from hil.data.recordings.numbers import NUMBER, find_decimal_mark, read_numbers
 from hil.data.recordings.recording import Block, Names, Recording, RowError, counting_from
 from hil.data.recordings.sidecar import Sidecar
 from hil.data.recordings.timing import ticks_per_second
-
-_NUMBER = r"^[-−+]?([.,]?\d[-+.,eE\d]*|(?i)nan|inf)$"
 
 
 def read_csv(path: Path, sidecar: Sidecar) -> Recording:
@@ -36,7 +34,7 @@ def read_csv(path: Path, sidecar: Sidecar) -> Recording:
     def blocks() -> Iterator[Block]:
         ticks = 0.0
         for piece in chain([first], pieces):
-            _columns(table, piece, sidecar)  # a column of remarks may turn out to hold numbers
+            _columns(table, piece, sidecar)  # raises if remarks turn out to hold numbers
             texts = list(map(piece.text, numeric))
             # Whole numbers do not tell the mark, and a file of them would be searched to its end.
             marked = any(text.str.contains_any([".", ","]).any() for text in texts)
@@ -64,7 +62,7 @@ def _columns(
     """The label, subject and time columns by role, and the channels."""
 
     def is_remark(index: int) -> bool:
-        return not piece.cells[str(index)].str.contains(_NUMBER).any()
+        return not piece.cells[str(index)].str.contains(NUMBER).any()
 
     columns = split_headings(table.headings)
     try:

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
@@ -10,14 +11,18 @@ from pathlib import Path
 import polars as pl
 
 from hil.data.recordings.headings import Column, role_names, split_headings
+from hil.data.recordings.numbers import NUMBER
 from hil.data.recordings.sidecar import Sidecar
 from hil.files import open_text
 
 SEPARATORS = ",;\t|"
 HEADER_WITHIN = 50  # lines
-_HEAD_CHARACTERS = 100_000  # under the csv module's limit for one field
+_LONGEST_TEXT = 100_000  # of the head or of a cell; under the csv module's limit for one field
 _PIECE_CHARACTERS = 1 << 20
 _SPARE = 8  # cells to the right of the header that may be there if they are empty
+# Passes over quotes that close on their own line, and takes the next one that does not.
+_QUOTE_OVER_LINES = re.compile(r'(?:[^"]++|"[^"\n]*+")*+("[^"]*+"?)?')
+_STRAY_QUOTE = "a quotation mark is out of place"
 
 
 @dataclass(frozen=True)
@@ -43,6 +48,7 @@ class Table:
     def pieces(self) -> Iterator[Piece]:
         row, line = 0, self.header_line + 1
         for source in self._sources():
+            self._check_quotes(source, line)
             cells = self._cells(source, line)
             if len(cells):
                 yield Piece(row, cells, source, line)
@@ -62,11 +68,27 @@ class Table:
             for _ in range(self.header_line):
                 file.readline()
             while text := file.read(_PIECE_CHARACTERS) + file.readline():
-                lines, quoted = [text], text.count('"') % 2
-                while quoted and (line := file.readline()):
+                lines, quoted, room = [text], text.count('"') % 2, _LONGEST_TEXT
+                while quoted and room > 0 and (line := file.readline()):
                     lines.append(line)
-                    quoted ^= line.count('"') % 2
+                    quoted, room = quoted ^ line.count('"') % 2, room - len(line)
                 yield "".join(lines)
+
+    def _check_quotes(self, source: str, first_line: int) -> None:
+        """Two stray marks, such as ditto marks, would make one cell of the rows between them."""
+        for found in _QUOTE_OVER_LINES.finditer(source) if '"' in source else ():
+            if quoted := found[1]:
+                start = found.start(1)
+                before = source[source.rfind("\n", 0, start) + 1 : start].rstrip(" ")
+                is_cell = before[-1:] in ("", '"', self.separator) and quoted[1:].endswith('"')
+                if not is_cell or any(map(self._looks_like_a_row, quoted.split("\n"))):
+                    line = first_line + source.count("\n", 0, start)
+                    raise ValueError(f"line {line}: {_STRAY_QUOTE}")
+
+    def _looks_like_a_row(self, line: str) -> bool:
+        cells = line.split(self.separator)
+        numbers = any(re.match(NUMBER, cell.strip()) for cell in cells)
+        return numbers and len(cells) >= max(2, len(self.headings) - 1)
 
     def _cells(self, source: str, first_line: int) -> pl.DataFrame:
         width = len(self.headings)
@@ -91,8 +113,6 @@ class Table:
         for line, record in self._records(source, first_line):
             if len(record) > len(names) or "".join(record[width:]).strip():
                 raise ValueError(f"line {line}: {len(record)} cells, but the header has {width}")
-            if any('"' in cell for cell in record):
-                fault = f"line {line}: a quotation mark is out of place"
         raise ValueError(fault)
 
     def _records(self, source: str, first_line: int) -> Iterator[tuple[int, list[str]]]:
@@ -104,13 +124,13 @@ class Table:
                 yield line, cells
                 line = first_line + reader.line_num
         except csv.Error as error:
-            raise ValueError(f"line {line}: a quotation mark is out of place") from error
+            raise ValueError(f"line {line}: {_STRAY_QUOTE}") from error
 
 
 def find_table(path: Path, sidecar: Sidecar) -> Table:
     """The header is the widest early line that names the label; titles and notes are narrower."""
     with open_text(path) as file:
-        lines = file.read(_HEAD_CHARACTERS).split("\n")[:HEADER_WITHIN]
+        lines = file.read(_LONGEST_TEXT).split("\n")[:HEADER_WITHIN]
     labels, best = role_names(sidecar, "label"), None
     width = 1
     for number, line in enumerate(lines, 1):

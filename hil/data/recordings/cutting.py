@@ -1,11 +1,13 @@
 """From a user's file to a data set."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 
+from hil.arrays import Ints
 from hil.data.dataset import Dataset, Signal
-from hil.data.recordings.gathering import gather
+from hil.data.recordings.gathering import Gathered, gather
 from hil.data.recordings.naming import IGNORED
 from hil.data.recordings.npz_file import read_npz
 from hil.data.recordings.recording import Recording, RowError
@@ -15,7 +17,6 @@ from hil.errors import InputError
 
 DEFAULT_WINDOW = 128
 MAX_WINDOW = 4096
-MAX_CLASSES = 255
 MAX_BYTES = 1 << 30
 
 
@@ -46,37 +47,35 @@ def _cut(name: str, recording: Recording, sidecar: Sidecar, wanted: Signal | Non
     window = _window(recording, sidecar, wanted)
     found = gather(recording, sidecar, wanted)
     segments = found.segments
-    if not 1 <= len(found.classes) <= MAX_CLASSES:
-        raise ValueError(f"{len(found.classes):,} classes; 1 to {MAX_CLASSES} can be read")
     stride = None if recording.window else sidecar.stride or max(1, window // 2)
     if stride and segments.samples.nbytes * window // stride > 4 * MAX_BYTES:
         raise ValueError(f"a stride of {stride} makes too many windows; raise it in the sidecar")
-    usable = is_usable(segments, window)
-    if not usable.any():
+    if not is_usable(segments, window).any():
         raise ValueError(
             f"no stretch of one label and subject has the {window} rows of a window; "
             "keep the rows in recording order, or set a shorter window in the sidecar"
         )
     if not wanted:  # a model may be benched on less than all, but never trained with a stray name
-        for what, names, numbers, remedy in (
-            ("label", found.classes, segments.labels, "list it under ignore_labels in the sidecar"),
-            (
-                "subject",
-                found.subjects,
-                segments.subjects - 1,
-                "check the order and the rate of its rows",
-            ),
-        ):
-            stray = (segments.labels != IGNORED) & ~np.isin(numbers, numbers[usable])
-            for at in np.flatnonzero(stray)[:1]:
-                raise RowError(
-                    segments.firsts[at],
-                    f"the {what} {names[numbers[at]][:40]!r} never lasts the {window} rows "
-                    f"of a window; correct it, or {remedy}",
-                )
+        _refuse_stray_names(found, window)
     signal = Signal(channels=found.channels, rate_hz=found.rate_hz, window=window)
     parts = cut_parts(segments, found.subjects, sidecar, window, stride)
     return Dataset(name, "user", signal, found.classes, *parts)
+
+
+def _refuse_stray_names(found: Gathered, window: int) -> None:
+    segments = found.segments
+    used, usable = segments.labels != IGNORED, is_usable(segments, window)
+
+    def refuse(what: str, names: Sequence[str], numbers: Ints, remedy: str) -> None:
+        for at in np.flatnonzero(used & ~np.isin(numbers, numbers[usable]))[:1]:
+            raise RowError(
+                segments.firsts[at],
+                f"the {what} {names[numbers[at]][:40]!r} never lasts the {window} rows "
+                f"of a window; correct it, or {remedy}",
+            )
+
+    refuse("label", found.classes, segments.labels, "list it under ignore_labels in the sidecar")
+    refuse("subject", found.subjects, segments.subjects - 1, "check the order and rate of its rows")
 
 
 def _window(recording: Recording, sidecar: Sidecar, wanted: Signal | None) -> int:

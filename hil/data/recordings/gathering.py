@@ -1,4 +1,4 @@
-"""One pass over a recording, which keeps only its counts and where each stretch begins."""
+"""One pass over a recording's blocks, which leaves its counts and its unbroken stretches."""
 
 from dataclasses import dataclass
 
@@ -10,6 +10,8 @@ from hil.data.recordings.recording import Names, Recording, counting_from
 from hil.data.recordings.scaling import Counts
 from hil.data.recordings.sidecar import Sidecar
 from hil.data.recordings.timing import Steps, rate_and_gaps
+
+MAX_CLASSES = 255
 
 
 @dataclass(frozen=True)
@@ -43,8 +45,10 @@ def gather(recording: Recording, sidecar: Sidecar, wanted: Signal | None) -> Gat
         rows, last_label, last_subject = rows + len(label), label[-1], subject[-1]
     firsts, label_codes, subject_codes = np.hstack(stretches)
     classes, of_label = labels.finish(label_codes)
+    if not 1 <= len(classes) <= MAX_CLASSES:
+        raise ValueError(f"{len(classes):,} classes; 1 to {MAX_CLASSES} can be read")
     people, of_subject = subjects.finish(subject_codes)
     rate, gaps = rate_and_gaps(recording, steps, sidecar)
     channels, samples = counts.finish()
     segments = Segments(samples, np.diff(firsts, append=rows), of_label, of_subject + 1)
-    return Gathered(segments.broken_at(gaps)[0], classes, people, channels, rate)
+    return Gathered(segments.broken_at(gaps), classes, people, channels, rate)

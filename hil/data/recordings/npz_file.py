@@ -74,8 +74,9 @@ def _check(arrays: dict[str, Member]) -> None:
 
 def _blocks(arrays: dict[str, Member], columns: list[int], rows_each: int) -> Iterator[Block]:
     def names(column: NDArray[Any]) -> Names:
-        spellings, codes = np.unique(column, return_inverse=True)
-        return Names(spellings.astype(str).tolist(), np.repeat(codes.astype(np.int32), rows_each))
+        _, firsts, codes = np.unique(column, return_index=True, return_inverse=True)
+        firsts, codes = np.unique(firsts[codes], return_inverse=True)  # in the file's order
+        return Names(column[firsts].astype(str).tolist(), codes.astype(np.int32).repeat(rows_each))
 
     length = _BLOCK_VALUES // math.prod(arrays["samples"].shape[1:]) + 1
     keys = [key for key in ("samples", "labels", "subjects", "time") if key in arrays]

@@ -1,11 +1,13 @@
 """The arrays of an .npz file, read a few rows at a time."""
 
 import math
+import shutil
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from tempfile import TemporaryFile
 from typing import Any
 
 import numpy as np
@@ -30,14 +32,28 @@ class Member:
 
     def pieces(self, length: int) -> Iterator[NDArray[Any]]:
         """Along the first axis."""
-        if self.fortran_order:  # no row of it lies in one piece
-            yield from np.split(self.whole(), range(length, self.shape[0], length))
-            return
+        return (self._scattered_rows if self.fortran_order else self._rows)(length)
+
+    def _rows(self, length: int) -> Iterator[NDArray[Any]]:
         row_bytes = self.dtype.itemsize * math.prod(self.shape[1:])
         with _opened(self.path) as archive, archive.open(self.name) as file:
             file.read(self.start)
             while data := file.read(length * row_bytes):
                 yield np.frombuffer(data, self.dtype).reshape(-1, *self.shape[1:])
+
+    def _scattered_rows(self, length: int) -> Iterator[NDArray[Any]]:
+        """Stored by column, as pandas gives them. An archive is slow to seek in, so unpack it."""
+        with (
+            _opened(self.path) as archive,
+            archive.open(self.name) as file,
+            TemporaryFile() as copy,
+        ):
+            shutil.copyfileobj(file, copy)
+            copy.flush()
+            for at in range(0, self.shape[0], length):
+                # Mapped anew each time, which lets go of the pages read so far.
+                whole = np.memmap(copy, self.dtype, "r", self.start, self.shape, "F")
+                yield np.array(whole[at : at + length], order="C")
 
 
 def list_members(path: Path, max_bytes: int) -> dict[str, Member]:
@@ -45,6 +61,8 @@ def list_members(path: Path, max_bytes: int) -> dict[str, Member]:
     with _opened(path) as archive:
         if sum(entry.file_size for entry in archive.infolist()) > max_bytes:
             raise ValueError(f"its arrays unpack to more than {max_bytes:,} bytes")
+        if damaged := archive.testzip():  # now, or the damage would pass for a fault in a row
+            raise ValueError(f"{damaged} in it is damaged")
         return {_key(entry): _member(path, archive, entry) for entry in archive.infolist()}
 
 

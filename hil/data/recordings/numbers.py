@@ -8,6 +8,7 @@ import polars as pl
 from hil.arrays import Floats
 from hil.data.recordings.recording import RowError
 
+NUMBER = r"^[-−+]?([.,]?\d[-+.,eE\d]*|(?i:nan|inf))$"  # or something meant as one
 _GROUPED = r"^[-−+]?[1-9]\d{0,2}([.,]\d{3})+$"
 
 

@@ -11,7 +11,7 @@ from hil.data.matching import ClippedError
 
 @dataclass(frozen=True)
 class Names:
-    """A column of text, as an index into its distinct spellings."""
+    """A column of text, as an index into its distinct spellings, in the order they appear."""
 
     spellings: Sequence[str]
     codes: Int32s

@@ -30,10 +30,11 @@ def cut_parts(
     parts = np.where(usable, of_subject[segments.subjects - 1], _NO_PART)
     borders = _borders(segments, parts == TRAIN, len(by_time))
     if stride:
-        segments, owners = segments.broken_at(borders.ravel())
-        parts = parts[owners]
+        broken = segments.broken_at(borders.ravel())
+        segments, parts = broken, parts[segments.holding(broken.firsts)]
+    # A ready-cut window stays whole, and goes where its middle lies.
     middles, shared_out = segments.firsts + segments.lengths // 2, np.flatnonzero(parts == TRAIN)
-    for turn, part in reversed(list(enumerate(by_time))):
+    for turn, part in reversed(list(enumerate(by_time))):  # a later border overrides an earlier
         late = middles[shared_out] >= borders[segments.labels[shared_out], turn]
         parts[shared_out[late]] = part
     windows = [
@@ -95,13 +96,25 @@ def _without_overlap(parts: list[Windows]) -> list[Windows]:
     """
     ends, kept = np.empty(0, np.uint64), []
     for part in parts:
-        stretches = _stretch_hashes(part.samples)
-        overlaps = np.isin(stretches, ends).any(axis=1)
-        kept.append(part.take(np.flatnonzero(~overlaps)))
-        moving = _moving_stretches(part.samples)
-        rank = moving.cumsum(axis=1)
-        ends = np.append(ends, stretches[moving & ((rank == 1) | (rank == rank[:, -1:]))])
+        overlaps = [_holds_any(batch.samples, ends) for batch in part.batches()]
+        kept.append(part.take(np.flatnonzero(~np.concatenate([np.empty(0, bool), *overlaps]))))
+        ends = np.sort(np.concatenate([ends, *(_ends(batch.samples) for batch in part.batches())]))
     return kept
+
+
+def _holds_any(samples: Int16s, ends: NDArray[np.uint64]) -> Bools:
+    """For each window. `ends` is sorted."""
+    if not len(ends):
+        return np.zeros(len(samples), bool)
+    stretches = _stretch_hashes(samples)
+    nearest = ends.take(np.searchsorted(ends, stretches), mode="clip")
+    return np.asarray((nearest == stretches).any(axis=1))
+
+
+def _ends(samples: Int16s) -> NDArray[np.uint64]:
+    moving = _moving_stretches(samples)
+    rank = moving.cumsum(axis=1)
+    return np.asarray(_stretch_hashes(samples)[moving & ((rank == 1) | (rank == rank[:, -1:]))])
 
 
 def _moving_stretches(samples: Int16s) -> Bools:

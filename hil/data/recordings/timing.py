@@ -67,9 +67,7 @@ def rate_and_gaps(recording: Recording, steps: Steps, sidecar: Sidecar) -> tuple
                 f"({len(gaps):,} such in all); if the recording was paused or restarted there, "
                 "set split_at_gaps = true in the sidecar",
             )
-        # Split at every row, a recording at a far other rate would be left out without a word.
-        for row in gaps[:-_SPAN][gaps[_SPAN:] - gaps[:-_SPAN] < 1.25 * _SPAN][:1]:
-            raise RowError(row, f"the rate is not {1 / period:.3g} Hz from here on; {_RESAMPLE}")
+        _refuse_runs_of_gaps(gaps, period)
         rates["the time column"] = _steady_rate(steps, period)
     known = [(origin, rate) for origin, rate in rates.items() if rate is not None]
     if not known:
@@ -95,6 +93,18 @@ def _usual_period(steps: Steps) -> float | None:
             "time does not advance; sort the rows by time, and save it with all its digits",
         )
     return period
+
+
+def _refuse_runs_of_gaps(gaps: Ints, period: float) -> None:
+    """Split at every row, a stretch at a far other rate would be left out without a word."""
+    reach = gaps[_SPAN:] - gaps[:-_SPAN]
+    # Not every row need be a gap: where the label changes, the time is not looked at.
+    for at in np.flatnonzero(reach < 1.25 * _SPAN)[:1]:
+        raise RowError(
+            gaps[at],
+            f"for {_SPAN} rows or more from here the rate is not {1 / period:.3g} Hz; "
+            f"give them a label under ignore_labels in the sidecar, or {_RESAMPLE}",
+        )
 
 
 def _is_gap(seconds: Floats, period: float) -> Bools:
