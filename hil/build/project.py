@@ -9,7 +9,8 @@ from dataclasses import asdict, dataclass
 from pathlib import Path, PurePosixPath
 
 from hil.build.image import Target
-from hil.build.toolchain import tool_versions
+from hil.build.soft_float import soft_float_object
+from hil.build.toolchain import tool_versions, zig_folder
 from hil.engine import Engine
 from hil.errors import InputError
 
@@ -57,7 +58,10 @@ def write_inputs(build: Build, project: Path, environment: str) -> None:
     shutil.rmtree(folder, ignore_errors=True)
     files = {f"engine/{name}": text for name, text in build.engine_files.items()}
     files |= _response_files(build.engine_files.get(FLAGS_FILE, ""), f".pio/inputs/{environment}")
-    for name, text in {**files, "build.json": json.dumps(build.settings)}.items():
+    settings = dict(build.settings)
+    if settings["isa"] == "msp430":  # found here, which spares SCons a third of a second of imports
+        settings |= {"zig_folder": str(zig_folder()), "soft_float": str(soft_float_object())}
+    for name, text in {**files, "build.json": json.dumps(settings)}.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_text(text, encoding="utf-8")
 

@@ -5,6 +5,14 @@ from hil.emulators.machine import Machine
 from hil.errors import InputError
 
 
+def preload(target: Target) -> None:
+    """Do now what would make the first use of its emulator slow."""
+    if target.mcu == "msp430g2553":
+        from hil.emulators.msp430.chip import Msp430
+
+        Msp430.load_core()
+
+
 def open_machine(target: Target) -> Machine:
     # Imported late: numba takes half a second, and only the MSP430 needs it.
     if target.isa == "avr":

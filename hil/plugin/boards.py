@@ -1,9 +1,10 @@
 """Running each test once for each board, one board to a worker."""
 
+import gc
 import os
 from collections.abc import Generator, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from typing import Any
 
 import pytest
@@ -12,6 +13,7 @@ from rich.console import Console
 from hil.bench.board_bench import BoardBench, open_bench
 from hil.bench.inputs import Inputs
 from hil.bench.run_folder import list_run
+from hil.emulators.chips import preload
 from hil.errors import RigError
 from hil.history.places import night_of
 from hil.paths import SUITE
@@ -69,12 +71,21 @@ class Boards:
             node.workerinput["hil_options"] = self._options.model_dump_json()
 
     def pytest_collection_finish(self, session: pytest.Session) -> None:
-        """Build the boards' images side by side. A failure comes again in that board's tests."""
-        wanted = set(filter(None, map(board_of, session.items)))
-        if self._run and len(wanted) > 1 and not hasattr(self._config, "workerinput"):
-            with ThreadPoolExecutor(os.cpu_count()) as pool:
-                for name in wanted:
-                    pool.submit(self._run[0].build, name)
+        """Build the images side by side while the emulators load.
+
+        A failure comes again in that board's tests.
+        """
+        if not self._run or hasattr(self._config, "workerinput"):
+            return
+        inputs, wanted = self._run[0], set(filter(None, map(board_of, session.items)))
+        with ThreadPoolExecutor(os.cpu_count()) as pool, suppress(OSError):
+            for name in wanted:
+                pool.submit(inputs.build, name)
+            for board in map(inputs.rig.board, wanted):
+                if board.emulated:
+                    preload(board.target)
+        # What is loaded by now stays to the end, and each full collection would go through it all.
+        gc.freeze()
 
     @contextmanager
     def open(self, name: str) -> Iterator[BoardBench]:

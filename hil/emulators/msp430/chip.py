@@ -33,6 +33,11 @@ class Msp430(Machine):
         self.set_info_flash(constants.rjust(len(self.info_flash), b"\xff"))
         self.program({})
 
+    @classmethod
+    def load_core(cls) -> None:
+        """numba reads the core from its cache, or compiles it, at the first call."""
+        cls()._execute(0)
+
     @property
     def registers(self) -> list[int]:
         return list(self._chip["registers"][:16].tolist())
