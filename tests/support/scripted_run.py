@@ -8,6 +8,12 @@ import time
 from pathlib import Path
 
 
+def stop_once(*_):
+    """As the bench does: a parent that is killed sends its death signal once for each thread."""
+    signal.signal(signal.SIGTERM, lambda *_: None)
+    raise KeyboardInterrupt
+
+
 def act(folder, step):
     from hil.figures import Source
     from hil.history import add_run, attach_baseline
@@ -24,7 +30,7 @@ def act(folder, step):
     if step.get("die"):
         os.kill(os.getpid(), signal.SIGKILL)
     if step.get("wait"):
-        signal.signal(signal.SIGTERM, signal.default_int_handler)
+        signal.signal(signal.SIGTERM, stop_once)
         try:
             Path("waiting").write_text(str(os.getpid()))
             time.sleep(60)
