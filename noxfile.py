@@ -68,6 +68,9 @@ def installed(session: nox.Session) -> None:
         session.run(PYTHON, "-m", "pytest", "tests/installed")
         # Beside the two plugins whose fixtures and options could clash with ours.
         sources = (f"git+{ROOT.as_uri()}", "pytest-embedded", "labgrid")
+        # labgrid overwrites pyserial's files; uv would keep their bytecode if the seconds match.
+        for stale in list(venv.glob("lib/*/site-packages/serial/**/__pycache__")):
+            shutil.rmtree(stale)
         install(session, venv, "--reinstall-package=fastgrnn-hil", *sources)
         session.run(PYTHON, "-m", "pytest", "tests/installed")
 
