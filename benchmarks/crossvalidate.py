@@ -73,7 +73,7 @@ def split(data: Dataset, fold: int) -> Dataset:
 
     def cut(segments: Segments, held_out: bool) -> Windows:
         chosen = np.flatnonzero((segments.subjects % FOLDS == fold) == held_out)
-        return segments.take(chosen).cut(data.signal.window, data.signal.window // 2)
+        return segments.cut(data.signal.window, data.signal.window // 2, chosen)
 
     parts = data.train.segments, data.validation.segments
     return replace(

@@ -70,8 +70,8 @@ class Segments:
         counts = np.maximum((self.lengths[among] - window) // stride + 1, 0)
         return ramps(self.firsts[among], counts, stride), np.repeat(among, counts)
 
-    def cut(self, window: int, stride: int, among: Ints | None = None) -> "Windows":
-        """The windows of the segments that are listed, or of all."""
+    def cut(self, window: int, stride: int, among: Ints) -> "Windows":
+        """The windows of the segments that are listed."""
         starts, owners = self.starts(window, stride, among)
         labels, subjects = self.labels[owners], self.subjects[owners]
         return Windows(self.samples, starts, window, labels, subjects, cut_from=(self, among))
@@ -92,8 +92,8 @@ class Windows:
     length: int
     labels: Ints
     subjects: Ints
-    # All the segments, and the numbers of those that were cut if not all were.
-    cut_from: tuple[Segments, Ints | None] | None = field(default=None, repr=False)
+    # All the segments, and the numbers of those that were cut.
+    cut_from: tuple[Segments, Ints] | None = field(default=None, repr=False)
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -111,7 +111,7 @@ class Windows:
         """What these windows were cut from; those picked by `take` stand for themselves."""
         if self.cut_from:
             segments, among = self.cut_from
-            return segments if among is None else segments.take(among)
+            return segments.take(among)
         rows = self.samples.reshape(-1, self.rows.shape[1])
         return Segments(rows, np.full(len(self), self.length), self.labels, self.subjects)
 

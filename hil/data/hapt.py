@@ -84,7 +84,7 @@ def cut_by_subject(segments: Segments) -> Iterator[Windows]:
     """The train, validation and test windows."""
     for subjects in SUBJECTS:
         rows = np.flatnonzero(np.isin(segments.subjects, subjects))
-        yield segments.take(rows).cut(SIGNAL.window, STRIDE)
+        yield segments.cut(SIGNAL.window, STRIDE, rows)
 
 
 def _raw_folder(path: Path) -> Entry:
@@ -140,7 +140,7 @@ def _read_segments(raw: Entry) -> Segments:
 def _check(segments: Segments) -> None:
     for subjects, (digest, counts) in PUBLISHED.items():
         rows = np.flatnonzero(np.isin(segments.subjects, subjects))
-        windows = segments.take(rows).cut(SIGNAL.window, STRIDE)
+        windows = segments.cut(SIGNAL.window, STRIDE, rows)
         found = np.bincount(windows.labels, minlength=len(CLASSES)).tolist()
         if (windows.digest(), found) != (digest, counts):
             raise ValueError(

@@ -8,6 +8,7 @@ import numpy as np
 
 from hil.arrays import Int16s
 from hil.data.dataset import Channel, Dataset, Reals, Signal, Windows
+from hil.data.faults import RowError
 from hil.errors import InputError
 
 RATE_TOLERANCE = 0.02  # a sensor's own clock is seldom closer to its nominal rate
@@ -37,18 +38,14 @@ def to_counts(values: Reals, channels: Sequence[Channel]) -> Int16s:
     clipped = (exact < -32768) | (exact > 32767)
     if clipped.any():
         row, column = np.argwhere(clipped)[0].tolist()
-        raise ClippedError(row, values[row, column], channels[column])
-    return np.ascontiguousarray(exact, np.int16)
-
-
-class ClippedError(ValueError):
-    def __init__(self, row: int, value: float, channel: Channel) -> None:
-        self.row = row
-        super().__init__(
-            f"{channel.name} = {value:g} {channel.unit} would clip: 16 bits at "
+        channel = channels[column]
+        raise RowError(
+            row,
+            f"{channel.name} = {values[row, column]:g} {channel.unit} would clip: 16 bits at "
             f"{channel.counts_per_unit:g} counts per {channel.unit} reach "
-            f"±{32767 / channel.counts_per_unit:.4g} {channel.unit}"
+            f"±{32767 / channel.counts_per_unit:.4g} {channel.unit}",
         )
+    return np.ascontiguousarray(exact, np.int16)
 
 
 def check_channels(units: Mapping[str, str], wanted: Signal) -> list[int]:

@@ -25,7 +25,7 @@ def test_cutting_equals_slicing_each_segment(lengths, window, stride):
         for number in numbers[::-1]
         for start in range(0, lengths[number] - window + 1, stride)
     ]
-    cut = segments.cut(window, stride)
+    cut = segments.cut(window, stride, numbers)
     assert list(zip(cut.labels, cut.samples.tolist(), strict=True)) == expected
 
 

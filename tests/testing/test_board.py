@@ -16,7 +16,7 @@ def bench(tmp_path):
 
 def test_a_window_gives_what_the_suite_records(bench):
     bench.stream()
-    row = bench.record.windows().row(0)
+    (row,) = np.concatenate(list(bench.record.windows().blocks()))
     with lend(bench) as board:
         reply = board.stream(bench.workload.dataset.test.samples[row["window"]].tolist())
     np.testing.assert_array_equal(reply.cycles, row["cycles"])

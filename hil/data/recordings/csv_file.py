@@ -9,10 +9,11 @@ import numpy as np
 import polars as pl
 
 from hil.arrays import Floats
+from hil.data.faults import RowError, counting_from
 from hil.data.recordings.csv_table import Piece, Table, find_table
 from hil.data.recordings.headings import Column, find_channels, find_roles, split_headings
 from hil.data.recordings.numbers import NUMBER, find_decimal_mark, read_numbers
-from hil.data.recordings.recording import Block, Names, Recording, RowError, counting_from
+from hil.data.recordings.recording import Block, Names, Recording
 from hil.data.recordings.sidecar import Sidecar
 from hil.data.recordings.timing import ticks_per_second
 

@@ -7,10 +7,11 @@ import numpy as np
 
 from hil.arrays import Ints
 from hil.data.dataset import Dataset, Signal
+from hil.data.faults import RowError
 from hil.data.recordings.gathering import Gathered, gather
 from hil.data.recordings.naming import IGNORED
 from hil.data.recordings.npz_file import read_npz
-from hil.data.recordings.recording import Recording, RowError
+from hil.data.recordings.recording import Recording
 from hil.data.recordings.sidecar import Sidecar, read_sidecar
 from hil.data.recordings.splitting import cut_parts, is_usable
 from hil.errors import InputError

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from hil.data.dataset import Channel, Segments, Signal
+from hil.data.faults import counting_from
 from hil.data.recordings.naming import IGNORED, Numbering
-from hil.data.recordings.recording import Names, Recording, counting_from
+from hil.data.recordings.recording import Names, Recording
 from hil.data.recordings.scaling import Counts
 from hil.data.recordings.sidecar import Sidecar
 from hil.data.recordings.timing import Steps, rate_and_gaps

@@ -7,8 +7,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from hil.arrays import Int32s, Ints
+from hil.data.faults import RowError
 from hil.data.matching import plain
-from hil.data.recordings.recording import Names, RowError
+from hil.data.recordings.recording import Names
 
 IGNORED = -1
 MISSING = ("", "nan", "na", "n/a", "#n/a")

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from hil.arrays import Floats
-from hil.data.recordings.recording import RowError
+from hil.data.faults import RowError
 
 NUMBER = r"^[-−+]?([.,]?\d[-+.,eE\d]*|(?i:nan|inf))$"  # or something meant as one
 _GROUPED = r"^[-−+]?[1-9]\d{0,2}([.,]\d{3})+$"
@@ -42,9 +42,9 @@ def find_decimal_mark(pieces: Iterable[tuple[int, Sequence[pl.Series]]], separat
         for column, has in zip(columns, marked[mark], strict=True):
             if not has.any():
                 continue
-            if (mark, separator) == (".", ",") or not column.filter(has).str.contains(
-                _GROUPED
-            ).all():
+            if (mark, separator) == (".", ","):
+                return mark
+            if not column.filter(has).str.contains(_GROUPED).all():
                 return mark
             row = has.arg_true()[0]
             doubt = doubt or RowError(

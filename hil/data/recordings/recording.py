@@ -1,12 +1,10 @@
 """A user's file as rows of numbers, before it is checked and cut."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass
 
 from hil.arrays import Floats, Int32s
 from hil.data.dataset import Reals
-from hil.data.matching import ClippedError
 
 
 @dataclass(frozen=True)
@@ -34,20 +32,3 @@ class Recording:
     place: Callable[[int], str]  # a row as its user finds it, such as "line 17"
     rate_hz: float | None = None
     window: int | None = None  # set if the rows are ready-cut windows
-
-
-class RowError(ValueError):
-    """A fault in one row of a recording."""
-
-    def __init__(self, row: int, fault: str) -> None:
-        super().__init__(fault)
-        self.row = int(row)
-
-
-@contextmanager
-def counting_from(first_row: int) -> Iterator[None]:
-    """Give a fault in a block its row in the file."""
-    try:
-        yield
-    except (RowError, ClippedError) as error:
-        raise RowError(first_row + error.row, str(error)) from error

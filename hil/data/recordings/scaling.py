@@ -6,8 +6,8 @@ import numpy as np
 
 from hil.arrays import Int16s
 from hil.data.dataset import Channel, Reals, Signal
+from hil.data.faults import RowError, counting_from
 from hil.data.matching import check_channels, plain, to_counts
-from hil.data.recordings.recording import RowError, counting_from
 from hil.data.recordings.sidecar import Sidecar
 
 FULL_SCALE = 32767

@@ -96,25 +96,28 @@ def _without_overlap(parts: list[Windows]) -> list[Windows]:
     """
     ends, kept = np.empty(0, np.uint64), []
     for part in parts:
-        overlaps = [_holds_any(batch.samples, ends) for batch in part.batches()]
-        kept.append(part.take(np.flatnonzero(~np.concatenate([np.empty(0, bool), *overlaps]))))
-        ends = np.sort(np.concatenate([ends, *(_ends(batch.samples) for batch in part.batches())]))
+        overlaps, own_ends = [np.empty(0, bool)], []
+        for batch in part.batches():
+            stretches = _stretch_hashes(batch.samples)
+            overlaps.append(_holds_any(stretches, ends))
+            own_ends.append(stretches[_is_an_end(batch.samples)])
+        kept.append(part.take(np.flatnonzero(~np.concatenate(overlaps))))
+        ends = np.sort(np.concatenate([ends, *own_ends]))
     return kept
 
 
-def _holds_any(samples: Int16s, ends: NDArray[np.uint64]) -> Bools:
+def _holds_any(stretches: NDArray[np.uint64], ends: NDArray[np.uint64]) -> Bools:
     """For each window. `ends` is sorted."""
     if not len(ends):
-        return np.zeros(len(samples), bool)
-    stretches = _stretch_hashes(samples)
+        return np.zeros(len(stretches), bool)
     nearest = ends.take(np.searchsorted(ends, stretches), mode="clip")
     return np.asarray((nearest == stretches).any(axis=1))
 
 
-def _ends(samples: Int16s) -> NDArray[np.uint64]:
+def _is_an_end(samples: Int16s) -> Bools:
     moving = _moving_stretches(samples)
     rank = moving.cumsum(axis=1)
-    return np.asarray(_stretch_hashes(samples)[moving & ((rank == 1) | (rank == rank[:, -1:]))])
+    return np.asarray(moving & ((rank == 1) | (rank == rank[:, -1:])))
 
 
 def _moving_stretches(samples: Int16s) -> Bools:

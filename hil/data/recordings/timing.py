@@ -6,8 +6,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from hil.arrays import Bools, Float32s, Floats, Ints
+from hil.data.faults import RowError
 from hil.data.matching import RATE_TOLERANCE, plain
-from hil.data.recordings.recording import Recording, RowError
+from hil.data.recordings.recording import Recording
 from hil.data.recordings.sidecar import Sidecar
 
 PER_SECOND = {"s": 1, "sec": 1, "seconds": 1, "ms": 1e3, "us": 1e6, "μs": 1e6, "ns": 1e9}
