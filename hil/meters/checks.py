@@ -84,8 +84,13 @@ def _implausible(amps: float, low: float, high: float, info: MeterInfo) -> str |
     return None
 
 
-def require_agreement(trials: Sequence[Trial], infos: Sequence[MeterInfo]) -> None:
-    """The medians of these trials of one phase must agree within two meters' errors."""
+def require_agreement(
+    trials: Sequence[Trial], infos: Sequence[MeterInfo], one_pulse: float = 0.0
+) -> None:
+    """The medians of these trials of one phase must agree within two meters' errors.
+
+    `one_pulse` is the share of the charge in one wake-up, which only one meter may have seen.
+    """
     if len(infos) < 2:
         return
     first, second = infos
@@ -95,6 +100,7 @@ def require_agreement(trials: Sequence[Trial], infos: Sequence[MeterInfo]) -> No
         for view, info in zip(views, infos, strict=True)
     )
     allowed = one.error + other.error + max(first.leak_amps, second.leak_amps)
+    allowed += abs(one.amps) * one_pulse
     if trials[0].phase == "stream":  # each sees a different share of the pauses at its ends
         spans = [median(reading.seconds for reading in view) for view in views]
         ends = first.reading_seconds + second.reading_seconds + abs(spans[0] - spans[1])
