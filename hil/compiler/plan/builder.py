@@ -79,9 +79,9 @@ class Builder(Values, ABC):
         self.input_rows = len(self.operations)
         self.u_h = self._through(self.h, model.u, peaks.state_mix, self.mix)
 
-    @abstractmethod
     def input_mix(self, weights: Terms, peak: float) -> int:
         """Of the sample's counts."""
+        return self.mix(weights, peak)
 
     @abstractmethod
     def mix(self, weights: Terms, peak: float) -> int: ...

@@ -1,20 +1,17 @@
 """Dot products as shifts and adds."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from itertools import groupby
+from itertools import pairwise
 from typing import Literal, NamedTuple
 
 from hil.compiler.plan.plan import Row
-
-_DOUBLINGS = 2  # digits this far above the shift are repeated adds
 
 
 class AccumulatorOp(NamedTuple):
     """One operation on an accumulator that starts at zero."""
 
     action: Literal["add", "sub", "bias", "halve"]
-    argument: int = 0  # the source, or the bias
+    argument: int  # the source, the bias, or how many times to halve
 
 
 def signed_digits(number: int) -> list[tuple[int, int]]:
@@ -40,14 +37,12 @@ def digit_levels(row: Row) -> dict[int, list[AccumulatorOp]]:
     return {exponent: sorted(steps) for exponent, steps in levels.items()}
 
 
-def halving_steps(row: Row) -> list[AccumulatorOp] | None:
-    """The row from its lowest digit up, halving as it goes; None if a weight is far above one.
+def halving_steps(row: Row) -> list[AccumulatorOp]:
+    """The row from its lowest digit up, halving as it goes. Digits above one are repeated adds.
 
     Nested floors equal one floor, so the result is exact although the low bits are dropped early.
     """
     levels = digit_levels(row)
-    if max(levels, default=0) > row.shift + _DOUBLINGS:
-        return None
     for level in [level for level in levels if level > row.shift]:
         repeated = levels.pop(level) * (1 << level - row.shift)
         levels[row.shift] = sorted(levels.get(row.shift, []) + repeated)
@@ -56,13 +51,6 @@ def halving_steps(row: Row) -> list[AccumulatorOp] | None:
         level = min(lowest + (bias & -bias).bit_length() - 1, row.shift)
         levels[level] = [AccumulatorOp("bias", row.bias >> level), *levels.get(level, [])]
     steps = list(levels.get(lowest, []))
-    for level in range(lowest + 1, row.shift + 1):
-        steps += [AccumulatorOp("halve"), *levels.get(level, [])]
+    for below, level in pairwise(sorted({*levels, row.shift})):
+        steps += [AccumulatorOp("halve", level - below), *levels.get(level, [])]
     return steps
-
-
-def merged_halvings(steps: Sequence[AccumulatorOp]) -> Iterator[tuple[AccumulatorOp, int]]:
-    """Each step and how often to take it, which only for a halving is more than once."""
-    for step, run in groupby(steps):
-        times = len(list(run))
-        yield from [(step, times)] if step.action == "halve" else [(step, 1)] * times

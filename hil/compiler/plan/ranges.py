@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from hil.compiler.plan.digits import halving_steps
+from hil.compiler.plan.digits import digit_levels, halving_steps
 from hil.compiler.plan.plan import (
     GATE_BITS,
     Arithmetic,
@@ -21,6 +21,7 @@ from hil.compiler.plan.plan import (
 )
 
 COUNT_PEAK = 1 << 15
+_DOUBLINGS = 2  # a digit further above a row's shift would take too many adds
 LargestValues = Sequence[int]  # the largest magnitude of each value
 
 
@@ -79,17 +80,16 @@ def fits_16_bits(row: Row, peaks: LargestValues) -> bool:
 
     Adds may wrap on the way, since they wrap back; only a value that is halved must be true.
     """
-    steps = halving_steps(row)
-    if steps is None or may_saturate(row, peaks):
+    if may_saturate(row, peaks) or max(digit_levels(row), default=0) > row.shift + _DOUBLINGS:
         return False
     weights: dict[int, int] = defaultdict(int)
     bias = halvings = 0
-    for action, argument in steps:
+    for action, argument in halving_steps(row):
         if action == "halve":
             so_far = Row(tuple(weights.items()), bias, halvings)
             if may_saturate(so_far, peaks):
                 return False
-            halvings += 1
+            halvings += argument
         elif action == "bias":
             bias = argument << halvings
         else:

@@ -27,9 +27,6 @@ class WideBuilder(Builder):
         self._drive_scale = 1 << drive_bits
         super().__init__(model, arithmetic, scale, offset)
 
-    def input_mix(self, weights: Terms, peak: float) -> int:
-        return self.mix(weights, peak)
-
     def mix(self, weights: Terms, peak: float, bias: float = 0.0) -> int:
         """It gets the scale at which its peak, with headroom, fills 16 bits."""
         # A mix that the training data never stirred must still follow its largest weight.

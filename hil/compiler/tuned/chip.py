@@ -1,15 +1,17 @@
-"""What a chip's generator supplies."""
+"""What a chip's generator supplies.
+
+The longer methods are functions in the modules beside a generator, which its class only lists.
+"""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import ClassVar, Literal, Protocol
 
-from hil.compiler.plan.digits import AccumulatorOp
 from hil.compiler.plan.plan import Gated, Plan, Row, operands
 from hil.compiler.plan.ranges import may_saturate, value_peaks
 from hil.compiler.tuned.bound import Exit
-from hil.compiler.tuned.pieces import Code, Pool, Read, raised_bias
+from hil.compiler.tuned.pieces import Code, Pool, raised_bias
 
 KernelPart = Literal["input", "short rows", "long rows", "tables", "units", "short head"]
 
@@ -65,7 +67,7 @@ class Chip(ABC):
         """The row for raised sources, whose sum counts from the lowest result that it can give."""
         return replace(row, bias=raised_bias(row) + (1 << row.bits - 1 + row.shift))
 
-    def result_of_sum(self, row: Row) -> Code:
+    def result_of_sum(self, row: Row) -> Iterator[str]:
         """From the 32-bit sum of `from_lowest(row)`. In a wide plan the result stays raised."""
         yield from self.narrow(row, may_saturate(row, self._peaks))
         yield "" if self.plan.wide else self.subtract(1 << row.bits - 1)
@@ -90,13 +92,9 @@ class Chip(ABC):
     @abstractmethod
     def move(self, source: int, destination: int) -> str: ...
 
-    @abstractmethod
-    def take(self, value: int) -> Read:
-        """Copy the value to the accumulator."""
-
     @staticmethod
     @abstractmethod
-    def short_row(steps: Sequence[AccumulatorOp]) -> Code:
+    def short_row(row: Row) -> Code:
         """A row in one 16-bit accumulator."""
 
     @staticmethod
@@ -114,7 +112,7 @@ class Chip(ABC):
 
     @staticmethod
     @abstractmethod
-    def narrow(row: Row, saturates: bool) -> Code:
+    def narrow(row: Row, saturates: bool) -> Iterator[str]:
         """Saturate and shift a 32-bit sum that counts from the lowest that the row can give."""
 
     @abstractmethod
@@ -141,9 +139,9 @@ class Chip(ABC):
     def sample_function(self) -> Iterator[str]:
         """hil_model_step around the cell, as hil/compiler/c/model_sample.h has it in C."""
 
-    @abstractmethod
     def scratch(self, slots: int) -> str:
         """Static memory for the slots, unless they are on the stack."""
+        return ""
 
     @abstractmethod
     def frame(self, used: set[int], slots: int) -> tuple[list[str], list[str]]:

@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 
-from hil.compiler.plan.digits import halving_steps
 from hil.compiler.plan.plan import Gated, Row, Update, operands
 from hil.compiler.tuned.chip import Chip, KernelPart
 from hil.compiler.tuned.pieces import RAISE, Code, Write, stage
@@ -32,7 +31,7 @@ def cell_code(chip: Chip) -> Code:
                 yield from chip.long_sum(chip.from_lowest(operation))
                 yield from chip.result_of_sum(operation)
             else:
-                yield from chip.short_row(halving_steps(operation) or ())
+                yield from chip.short_row(operation)
             if joined:
                 yield stage("activations", value)
                 yield from chip.units.call(plan, units[value])
@@ -46,7 +45,7 @@ def _gated(chip: Chip, value: int, operation: Gated, is_read: bool) -> Code:
     """An update leaves its result signed, and a product leaves it raised."""
     yield chip.pool("units")
     yield stage("activations", value)
-    yield chip.take(operation.source)
+    yield from chip.short_row(Row(((operation.source, 1),)))  # copies it to the accumulator
     yield from chip.units.call(chip.plan, operation)
     if isinstance(operation, Update):
         yield chip.subtract(RAISE) if is_read else ""
@@ -67,9 +66,9 @@ def head_code(chip: Chip) -> Code:
     first = plan.first_result + len(plan.operations) if head.h_shift else 0
     if head.h_shift:
         for unit in sorted({unit for row in head.rows for unit in operands(row)}):
-            yield from chip.short_row(halving_steps(Row(((unit, 1),), shift=head.h_shift)) or ())
+            yield from chip.short_row(Row(((unit, 1),), shift=head.h_shift))
             yield Write(first + unit)
     for output, row in enumerate(head.rows):
         shifted = replace(row, terms=tuple((first + unit, weight) for unit, weight in row.terms))
-        yield from chip.short_row(halving_steps(shifted) or ())
+        yield from chip.short_row(shifted)
         yield chip.store_score(output)

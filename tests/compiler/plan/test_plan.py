@@ -55,7 +55,7 @@ def test_a_row_that_is_said_to_fit_16_bits_is_exact_in_them(row, values):
     fits, total = fits_16_bits(row, [9000] * 4), 0
     for action, argument in halving_steps(row):
         if action == "halve":
-            total >>= 1
+            total >>= argument
         else:
             total += argument if action == "bias" else values[argument] * (action == "add" or -1)
         total = wrapped(total) if fits else total

@@ -4,12 +4,12 @@ A register here is a pair, known by its low half. r25:r24 is the accumulator, an
 word of a long sum. Scratch words are static, since the stack has no quick addressing.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import ClassVar
 
 from hil.compiler.tuned.bound import Exit
 from hil.compiler.tuned.chip import Chip, KernelPart, Units
-from hil.compiler.tuned.pieces import STATE, Code, Read, variable
+from hil.compiler.tuned.pieces import STATE, variable
 from hil.isa.avr.kernel import head, lean_unit, rows, sample, tabled_rows, wide_unit
 from hil.isa.avr.kernel.rows import SCRATCH, Y_REACH
 
@@ -38,6 +38,9 @@ class AvrGenerator(Chip):
     head_entry = f"movw r{_ARGUMENT}, r24"
     short_row, long_sum = staticmethod(rows.short_row), staticmethod(rows.long_sum)
     narrow = staticmethod(rows.narrow)
+    tabled_row, table_subroutine = tabled_rows.cell_row, tabled_rows.cell_subroutine
+    long_head, head_subroutine = head.body, head.subroutine
+    sample_function = sample.function
 
     def home(self, value: int) -> str:
         if value in self.words:
@@ -69,39 +72,14 @@ class AvrGenerator(Chip):
     def move(self, source: int, destination: int) -> str:
         return f"movw r{destination}, r{source}"
 
-    def take(self, value: int) -> Read:
-        return Read(value, "movw r24, {0}")
-
     def subtract(self, constant: int) -> str:
         return rows.add_constant(24, -constant)
-
-    def tabled_row(self, value: int) -> Code:
-        def is_signed(word: int) -> bool:
-            return word >= 0 or not self.plan.wide
-
-        row = self.tabled[value]
-        yield from tabled_rows.tabled_sum(
-            f".Lrow{value}", self.from_lowest(row), self.words, is_signed
-        )
-        yield from self.result_of_sum(row)
-
-    def table_subroutine(self) -> Iterator[str]:
-        return tabled_rows.subroutine(".Lrow")
 
     def cell_entry(self) -> str:
         return f"movw r{_ARGUMENT}, r24\nclr {rows.ZERO}"
 
-    def long_head(self) -> Code:
-        return head.body(self.plan, bool(self.tabled))
-
-    def head_subroutine(self) -> Iterator[str]:
-        return head.subroutine(self.plan, bool(self.tabled))
-
     def store_score(self, output: int) -> str:
         return "st Y+, r24\nst Y+, r25\nlsl r25\nsbc r25, r25\nst Y+, r25\nst Y+, r25"
-
-    def sample_function(self) -> Iterator[str]:
-        return sample.function(self.plan)
 
     def scratch(self, slots: int) -> str:
         return variable(SCRATCH, 2 * slots) if slots else ""

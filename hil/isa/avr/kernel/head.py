@@ -7,6 +7,7 @@ The a·b are the same for every class, and the v·w go into the bias.
 from collections.abc import Iterator
 
 from hil.compiler.plan.plan import Plan, Row
+from hil.compiler.tuned.chip import Chip
 from hil.compiler.tuned.pieces import RAISE, STATE, Code, raised_bias
 from hil.isa.avr.kernel import tabled_rows
 from hil.isa.avr.kernel.rows import SUM, Y_REACH, add_constant, load_address, load_constant
@@ -16,12 +17,12 @@ _MOST_PAIRS = 150  # keeps the subroutine within reach of RCALL; a larger head r
 _FEW_PAIRS = 64  # more would take flash in which the step's rows gain more
 
 
-def body(plan: Plan, flash_is_short: bool) -> Code:
-    if not _is_paired(plan, flash_is_short):
-        words = {unit: unit for unit in range(plan.hidden)}
+def body(chip: Chip) -> Code:
+    plan = chip.plan
+    if not _is_paired(chip):
         for output, row in enumerate(plan.head.rows):
             raised = Row(row.terms, raised_bias(row))
-            yield from tabled_rows.tabled_sum(f".Lhead{output}", raised, words, lambda _: True)
+            yield from tabled_rows.tabled_sum(chip, ".Lhead", output, raised)
             yield _STORE
         return
     yield f"{load_address(30, STATE)}\nclr r6"
@@ -32,8 +33,8 @@ def body(plan: Plan, flash_is_short: bool) -> Code:
         yield f"sub r22, r2\nsbc r23, r3\nsbc r24, r4\nsbc r25, r5\n{_STORE}"
 
 
-def subroutine(plan: Plan, flash_is_short: bool) -> Iterator[str]:
-    if not _is_paired(plan, flash_is_short):
+def subroutine(chip: Chip) -> Iterator[str]:
+    if not _is_paired(chip):
         yield from tabled_rows.subroutine(".Lhead")
         return
     middle = "add r23, r0\nadc r24, r1\nadc r25, r6"
@@ -53,12 +54,13 @@ def subroutine(plan: Plan, flash_is_short: bool) -> Iterator[str]:
         ret"""
 
 
-def _is_paired(plan: Plan, flash_is_short: bool) -> bool:
+def _is_paired(chip: Chip) -> bool:
+    plan = chip.plan
     largest = max((abs(weight) for row in plan.head.rows for _, weight in row.terms), default=0)
     if plan.arithmetic.h_limit + largest >= RAISE:  # a + w must fit 16 bits
         return False
     pairs = (len(plan.head.rows) + 1) * -(-plan.hidden // 2)
-    return 2 * plan.hidden <= Y_REACH and pairs <= (_FEW_PAIRS if flash_is_short else _MOST_PAIRS)
+    return 2 * plan.hidden <= Y_REACH and pairs <= (_FEW_PAIRS if chip.tabled else _MOST_PAIRS)
 
 
 def _paired_sum(plan: Plan, row: Row) -> Iterator[str]:

@@ -1,8 +1,8 @@
 """Rows: a 16-bit one as signed-digit shifts and adds, a 32-bit one with MUL."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
-from hil.compiler.plan.digits import AccumulatorOp, merged_halvings
+from hil.compiler.plan.digits import halving_steps
 from hil.compiler.plan.plan import Row
 from hil.compiler.tuned.pieces import Code, Read
 
@@ -47,20 +47,25 @@ def shift_right(registers: Sequence[str], places: int) -> str:
     return f"{up}{down}mov {top}, r0\n"
 
 
+def each_byte(first: str, further: str, registers: Sequence[str], operands: Sequence[str]) -> str:
+    """One instruction for the lowest byte, and the one with a carry for the others."""
+    pairs = enumerate(zip(registers, operands, strict=False))
+    return "".join(f"{further if n else first} {to}, {operand}\n" for n, (to, operand) in pairs)
+
+
 def add_into(registers: Sequence[str], *addends: str) -> str:
     """Missing upper bytes of the addend are zero."""
-    padded = (*addends, *[ZERO] * len(registers))
-    pairs = enumerate(zip(registers, padded, strict=False))
-    return "".join(f"{'adc' if n else 'add'} {to}, {addend}\n" for n, (to, addend) in pairs)
+    return each_byte("add", "adc", registers, (*addends, *[ZERO] * len(registers)))
 
 
-def short_row(steps: Sequence[AccumulatorOp]) -> Code:
+def short_row(row: Row) -> Code:
+    steps = halving_steps(row)
     empty = bool(steps) and steps[0].action != "sub"
     if not empty:
         yield load_constant(24, 0)
-    for (action, argument), times in merged_halvings(steps):
+    for action, argument in steps:
         if action == "halve":
-            yield shift_right(SUM[2:], times)
+            yield shift_right(SUM[2:], argument)
         elif action == "bias":
             yield load_constant(24, argument) if empty else add_constant(24, argument)
         elif action == "sub":
@@ -91,7 +96,7 @@ def _product(low: int, high: int) -> str:
     return lower + upper + add_into(SUM, "r30", "r31", "r0", "r1")
 
 
-def narrow(row: Row, saturates: bool) -> Code:
+def narrow(row: Row, saturates: bool) -> Iterator[str]:
     if saturates:
         limit = 1 << row.shift + row.bits - 16
         yield f"cpi r25, {limit >> 8}" if limit >> 8 else f"cpi r24, {limit}\ncpc r25, {ZERO}"

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from hil.compiler.plan.plan import Plan, Row
+from hil.compiler.tuned.chip import Chip
 from hil.compiler.tuned.pieces import (
     BUFFER,
     CELL,
@@ -15,13 +16,14 @@ from hil.compiler.tuned.pieces import (
     function_start,
     stage,
 )
-from hil.isa.avr.kernel.rows import SUM, ZERO, add_into, load_address, narrow
+from hil.isa.avr.kernel.rows import SUM, ZERO, add_into, each_byte, load_address, narrow
 
 _SHORT_SUM = SUM[:3]  # holds 32 raised counts less their offsets, with a sign
 _OTHER = ("r18", "r19", "r20", "r21")
 
 
-def function(plan: Plan) -> Iterator[str]:
+def function(chip: Chip) -> Iterator[str]:
+    plan = chip.plan
     yield function_start(STEP)
     if plan.sampling.pooled:
         yield from _pool(plan)
@@ -54,7 +56,7 @@ def _pool(plan: Plan) -> Iterator[str]:
             yield f"lds r0, {SUM_STARTS}+{at}\nsts {SUMS}+{at}, r0"
         yield "mov r25, r24\nlsl r25\nsbc r25, r25"
         mean, count = Row((), shift=per_step.bit_length() - 1), f"{BUFFER}+{2 * channel}"
-        yield from map(str, narrow(mean, plan.sampling.calibration is not None))
+        yield from narrow(mean, plan.sampling.calibration is not None)
         yield f"subi r25, 0x80\nsts {count}, r24\nsts {count}+1, r25"
     yield load_address(24, BUFFER)
 
@@ -69,7 +71,7 @@ def _decide(plan: Plan) -> Iterator[str]:
     yield f"{stage('smoothing', 'class')}\n{load_address(24, BUFFER)}\ncall {RESULT}"
     yield f"{load_address(30, BUFFER)}\n{_next_score(SUM)}clr r26"
     for output in range(1, len(plan.head.rows)):
-        yield _next_score(_OTHER) + _each_byte("cp", "cpc", _OTHER)
+        yield _next_score(_OTHER) + each_byte("cp", "cpc", SUM, _OTHER)
         yield f"brge 1f\nmovw r22, r18\nmovw r24, r20\nldi r26, {output}\n1:"
     least = tuple(map(str, (plan.margin + 1).to_bytes(4, "little")))
     yield f"""
@@ -83,8 +85,8 @@ def _decide(plan: Plan) -> Iterator[str]:
         subi r30, lo8(-({BUFFER}))
         sbci r31, hi8(-({BUFFER}))
         {_next_score(_OTHER)}
-        {_each_byte("sub", "sbc", _OTHER)}
-        {_each_byte("subi", "sbci", least)}
+        {each_byte("sub", "sbc", SUM, _OTHER)}
+        {each_byte("subi", "sbci", SUM, least)}
         brlo 2f
     1:
         sts {CLASS}, r26
@@ -93,8 +95,3 @@ def _decide(plan: Plan) -> Iterator[str]:
 
 def _next_score(registers: tuple[str, ...]) -> str:
     return "".join(f"ld {register}, Z+\n" for register in registers)
-
-
-def _each_byte(first: str, further: str, operands: tuple[str, ...]) -> str:
-    pairs = enumerate(zip(SUM, operands, strict=True))
-    return "".join(f"{further if n else first} {to}, {operand}\n" for n, (to, operand) in pairs)

@@ -1,9 +1,10 @@
 """Rows from tables of weights, for a model too big to write out. X reads values and Z weights."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator
 
 from hil.compiler.plan.plan import Row
 from hil.compiler.tuned.bound import counted
+from hil.compiler.tuned.chip import Chip
 from hil.compiler.tuned.pieces import STATE, Code, apart, table
 from hil.isa.avr.kernel.rows import FLASH, SPARE, SUM, ZERO, add_into, load_address, load_constant
 
@@ -12,12 +13,21 @@ _TERM_CYCLES = 36
 _LONGEST_GAP = 1  # of zero weights inside a run; skipping more is quicker
 
 
-def tabled_sum(
-    label: str, row: Row, words: Mapping[int, int], is_signed: Callable[[int], bool]
-) -> Code:
-    """As `long_sum`, of values in these words. Each run of neighbouring words takes one call."""
+def cell_row(chip: Chip, value: int) -> Code:
+    row = chip.tabled[value]
+    yield from tabled_sum(chip, ".Lrow", value, chip.from_lowest(row))
+    yield from chip.result_of_sum(row)
+
+
+def cell_subroutine(chip: Chip) -> Iterator[str]:
+    return subroutine(".Lrow")
+
+
+def tabled_sum(chip: Chip, routine: str, number: int, row: Row) -> Code:
+    """As `long_sum`, of values in the chip's words. Each run of neighbours takes one call."""
+    label = f"{routine}{number}"
     runs: list[dict[int, int]] = []
-    for word, weight in sorted((words[source], weight) for source, weight in row.terms):
+    for word, weight in sorted((chip.words[source], weight) for source, weight in row.terms):
         last = max(runs[-1]) if runs else word
         fits = runs and word - min(runs[-1]) < 0x7F and word - last <= _LONGEST_GAP + 1
         if not fits or last < 0 <= word:
@@ -30,8 +40,9 @@ def tabled_sum(
     for span in spans:
         yield load_address(26, f"{STATE}{2 * span.start:+}")
         # The top bit says that the words are signed, and must be raised.
-        yield f"ldi {SPARE}, {len(span) - 1 + 0x80 * is_signed(span.start)}"
-        yield counted(f"call {label.rstrip('0123456789')}", 11 + _TERM_CYCLES * len(span))
+        signed = span.start >= 0 or not chip.plan.wide
+        yield f"ldi {SPARE}, {len(span) - 1 + 0x80 * signed}"
+        yield counted(f"call {routine}", 11 + _TERM_CYCLES * len(span))
 
 
 def subroutine(label: str) -> Iterator[str]:

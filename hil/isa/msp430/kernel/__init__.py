@@ -10,9 +10,9 @@ from hil.compiler.plan.digits import halving_steps
 from hil.compiler.plan.plan import Plan, Row
 from hil.compiler.tuned.bound import Exit
 from hil.compiler.tuned.chip import Chip, KernelPart, Units
-from hil.compiler.tuned.pieces import STATE, Code, Read, stage
+from hil.compiler.tuned.pieces import STATE, Code, stage
 from hil.isa.msp430.kernel import head, lean_unit, rows, sample, tabled_rows, wide_unit
-from hil.isa.msp430.kernel.tabled_rows import DigitTables, long_levels, short_levels
+from hil.isa.msp430.kernel.tabled_rows import BIAS, DigitTables, long_levels, short_levels
 
 _CALLER_SAVED, _CALLEE_SAVED = (11, 12, 13, 14), range(4, 11)
 _ARGUMENT = 12
@@ -36,6 +36,8 @@ class Msp430Generator(Chip):
     firmware_bytes = 4_000
     short_row, long_sum = staticmethod(rows.short_row), staticmethod(rows.long_sum)
     narrow = staticmethod(rows.narrow)
+    long_head, head_subroutine = head.body, head.subroutines
+    sample_function = sample.function
 
     def __init__(self, plan: Plan, tabled: int) -> None:
         super().__init__(plan, tabled)
@@ -44,17 +46,15 @@ class Msp430Generator(Chip):
         else:
             # A short row adds its bias between two halvings, so that gets a word like a value.
             self.words_before_state += bool(tabled)
-            levels = {
-                at: short_levels(halving_steps(row) or (), self.words, -self.words_before_state)
-                for at, row in self.tabled.items()
-            }
+            words = self.words | {BIAS: -self.words_before_state}
+            levels = {at: short_levels(row, words) for at, row in self.tabled.items()}
         self._tables = DigitTables("row", levels, long=plan.wide)
         # Tabled rows share the few ways from a long sum to a result, since flash is short.
         long_rows = self.tabled.values() if plan.wide else ()
         self._endings = sorted({self._ending(row) for row in long_rows})
 
     def _ending(self, row: Row) -> str:
-        return "\n".join(map(str, self.result_of_sum(row)))
+        return "\n".join(self.result_of_sum(row))
 
     def raised_by_load(self, value: int) -> bool:
         """A wide plan's state is raised where it lies, so that rows can add it from there."""
@@ -81,9 +81,6 @@ class Msp430Generator(Chip):
     def move(self, source: int, destination: int) -> str:
         return f"mov r{source}, r{destination}"
 
-    def take(self, value: int) -> Read:
-        return Read(value, "mov {0}, r15")
-
     def subtract(self, constant: int) -> str:
         return f"sub {rows.immediate(constant)}, r15"
 
@@ -94,7 +91,7 @@ class Msp430Generator(Chip):
             yield rows.add_long(self.from_lowest(row).bias)
             yield f"call #.Lending{self._endings.index(self._ending(row))}"
             return
-        for action, bias in halving_steps(row) or ():
+        for action, bias in halving_steps(row):
             if action == "bias":
                 yield f"mov {rows.immediate(bias)}, &{STATE}-{2 * self.words_before_state}"
         yield self._tables.call(value)
@@ -108,21 +105,9 @@ class Msp430Generator(Chip):
         raising = (f"xor r15, {self.home(unit)}" for unit in range(self.plan.hidden))
         return "\n".join(["mov #0x8000, r15", *raising]) if self.plan.wide else ""
 
-    def long_head(self) -> Code:
-        return head.body(self.plan)
-
-    def head_subroutine(self) -> Iterator[str]:
-        return head.subroutines(self.plan)
-
     def store_score(self, output: int) -> str:
         low, high = (f"{4 * output + half}(r{_ARGUMENT})" for half in (0, 2))
         return f"mov r15, {low}\nrla r15\nsubc r15, r15\ninv r15\nmov r15, {high}"
-
-    def sample_function(self) -> Iterator[str]:
-        return sample.function(self.plan)
-
-    def scratch(self, slots: int) -> str:
-        return ""
 
     def frame(self, used: set[int], slots: int) -> tuple[list[str], list[str]]:
         saved = sorted(used.intersection(_CALLEE_SAVED))

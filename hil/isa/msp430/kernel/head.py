@@ -2,15 +2,15 @@
 
 from collections.abc import Iterator
 
-from hil.compiler.plan.plan import Plan
 from hil.compiler.tuned.bound import counted
+from hil.compiler.tuned.chip import Chip
 from hil.compiler.tuned.pieces import STATE, Code, raised_bias, table
 from hil.isa.msp430.kernel.tabled_rows import DigitTables, long_levels
 
 
-def body(plan: Plan) -> Code:
-    tables, flip = _tables(plan), counted("call #.Lflip", 10 + 8 * plan.hidden)
-    rows = sum(17 + tables.cycles(output) for output in range(len(plan.head.rows)))
+def body(chip: Chip) -> Code:
+    tables, flip = _tables(chip), counted("call #.Lflip", 10 + 8 * chip.plan.hidden)
+    rows = sum(17 + tables.cycles(output) for output in range(len(chip.plan.head.rows)))
     yield f"""
         mov r12, r11
         mov #.Lhead0, r12
@@ -20,11 +20,11 @@ def body(plan: Plan) -> Code:
         {flip}"""
 
 
-def subroutines(plan: Plan) -> Iterator[str]:
+def subroutines(chip: Chip) -> Iterator[str]:
     """Each row's table starts where the one before it ends."""
     yield f"""
     .Lflip:
-        mov #{2 * plan.hidden}, r13
+        mov #{2 * chip.plan.hidden}, r13
     1:
         xor #0x8000, {STATE}-2(r13)
         decd r13
@@ -37,15 +37,14 @@ def subroutines(plan: Plan) -> Iterator[str]:
         mov r14, 0(r11)
         mov r15, 2(r11)
         add #4, r11
-        cmp #.Lbiases+{4 * len(plan.head.rows)}, r10
+        cmp #.Lbiases+{4 * len(chip.plan.head.rows)}, r10
         jne .Lscores
         ret"""
-    biases = map(raised_bias, plan.head.rows)
+    biases = map(raised_bias, chip.plan.head.rows)
     yield from table(".Lbiases", (bias >> half & 0xFFFF for bias in biases for half in (0, 16)))
-    yield from _tables(plan).subroutine()
+    yield from _tables(chip).subroutine()
 
 
-def _tables(plan: Plan) -> DigitTables:
-    words = {unit: unit for unit in range(plan.hidden)}
-    rows = {output: long_levels(row, words) for output, row in enumerate(plan.head.rows)}
+def _tables(chip: Chip) -> DigitTables:
+    rows = {output: long_levels(row, chip.words) for output, row in enumerate(chip.plan.head.rows)}
     return DigitTables("head", rows, long=True)

@@ -1,8 +1,8 @@
 """Rows as signed-digit shifts and adds. A row's terms share one partial sum, and so its shifts."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator
 
-from hil.compiler.plan.digits import AccumulatorOp, digit_levels, merged_halvings
+from hil.compiler.plan.digits import digit_levels, halving_steps
 from hil.compiler.plan.plan import Row
 from hil.compiler.tuned.pieces import Code, Read
 
@@ -26,14 +26,15 @@ def multiply(first: str, second: str) -> str:
     return f"rrc {second}\n{bit * 16}add r14, r15"
 
 
-def short_row(steps: Sequence[AccumulatorOp]) -> Code:
+def short_row(row: Row) -> Code:
+    steps = halving_steps(row)
     first = steps[0].action if steps else "sub"
     if first == "sub":
         yield "clr r15"
     add = "add" if first == "sub" else "mov"
-    for (action, argument), times in merged_halvings(steps):
+    for action, argument in steps:
         if action == "halve":
-            yield shift_right("r15", times)
+            yield shift_right("r15", argument)
         elif action == "bias":
             yield f"{add} {immediate(argument)}, r15"
         else:
@@ -62,7 +63,7 @@ def add_long(constant: int) -> str:
     return f"add {immediate(constant)}, r14\naddc {immediate(constant >> 16)}, r15"
 
 
-def narrow(row: Row, saturates: bool) -> Code:
+def narrow(row: Row, saturates: bool) -> Iterator[str]:
     if saturates:
         limit = 1 << row.shift + row.bits - 16
         # A negative sum becomes 0, and any other all ones.

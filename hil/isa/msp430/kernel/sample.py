@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from hil.compiler.plan.plan import Plan, Row
+from hil.compiler.tuned.chip import Chip
 from hil.compiler.tuned.pieces import (
     BUFFER,
     CELL,
@@ -18,7 +19,8 @@ from hil.compiler.tuned.pieces import (
 from hil.isa.msp430.kernel.rows import immediate, narrow
 
 
-def function(plan: Plan) -> Iterator[str]:
+def function(chip: Chip) -> Iterator[str]:
+    plan = chip.plan
     yield function_start(STEP)
     if plan.sampling.pooled:
         yield from _pool(plan)
@@ -39,7 +41,7 @@ def _pool(plan: Plan) -> Iterator[str]:
         for at, register in (4 * channel, "r14"), (4 * channel + 2, "r15"):
             yield f"mov &{SUMS}+{at}, {register}\nmov &{SUM_STARTS}+{at}, &{SUMS}+{at}"
         mean = Row((), shift=per_step.bit_length() - 1)
-        yield from map(str, narrow(mean, plan.sampling.calibration is not None))
+        yield from narrow(mean, plan.sampling.calibration is not None)
         yield f"xor r13, r15\nmov r15, &{BUFFER}+{2 * channel}"
     yield f"mov #{BUFFER}, r12"
 

@@ -5,16 +5,17 @@ Each list starts with a jump into an unrolled run that leaves just enough of it.
 r12 reads the table.
 """
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
-from hil.compiler.plan.digits import AccumulatorOp, digit_levels
+from hil.compiler.plan.digits import AccumulatorOp, digit_levels, halving_steps
 from hil.compiler.plan.plan import Row
 from hil.compiler.tuned.bound import counted
 from hil.compiler.tuned.pieces import STATE, apart, table
 from hil.isa.msp430.kernel.rows import DOUBLE
 
 REGISTERS = (12, 13, 14)
+BIAS = -1  # stands for a short row's bias among the values
 
 
 class Level(NamedTuple):
@@ -30,17 +31,15 @@ def long_levels(row: Row, words: Mapping[int, int]) -> list[Level]:
     return [_level(levels.get(at, ()), words) for at in range(max(levels, default=0), -1, -1)]
 
 
-def short_levels(
-    steps: Sequence[AccumulatorOp], words: Mapping[int, int], bias_word: int
-) -> list[Level]:
+def short_levels(row: Row, words: Mapping[int, int]) -> list[Level]:
     """A row's halving steps, in r15."""
     groups: list[list[AccumulatorOp]] = [[]]
-    for step in steps:
+    for step in halving_steps(row):
         if step.action == "halve":
-            groups.append([])
+            groups += [[] for _ in range(step.argument)]
         else:
-            groups[-1].append(AccumulatorOp("add", -1) if step.action == "bias" else step)
-    return [_level(group, {**words, -1: bias_word}) for group in groups]
+            groups[-1].append(AccumulatorOp("add", BIAS) if step.action == "bias" else step)
+    return [_level(group, words) for group in groups]
 
 
 def _level(steps: Iterable[AccumulatorOp], words: Mapping[int, int]) -> Level:
