@@ -8,8 +8,8 @@ from multiprocessing.synchronize import Event
 from pathlib import Path
 
 from hil.clock import WallClock
-from hil.meters import load_profile
 from hil.meters.ppk2.meter import Ppk2MeterSettings
+from hil.meters.profile import load_profile
 from hil.standins.ppk2 import Ppk2StandIn
 
 TARGET = 0.25

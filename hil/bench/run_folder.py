@@ -1,10 +1,7 @@
 """Starting a run's folder, or taking up that of a broken-off run."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack
 from pathlib import Path
-
-from filelock import BaseFileLock, FileLock, Timeout
 
 from hil.bench.board_info import terms
 from hil.bench.inputs import Inputs
@@ -19,7 +16,6 @@ from hil.results.record.facts import Event, EventKind, Outcome, RunInfo, Stage
 from hil.results.record.folder import ENDED, BoardRecord, RunRecord
 from hil.results.verdict import Verdict
 
-ORPHAN_SECONDS = 30
 SAME_RUN = {
     "boards": "boards",
     "data": "data set",
@@ -38,14 +34,17 @@ TERMS = {
 }
 
 
-def start_run(inputs: Inputs, out: Path | None) -> tuple[RunRecord, BaseFileLock]:
+def start_run(inputs: Inputs, out: Path | None, held: ExitStack) -> RunRecord:
+    """The folder is locked until `held` is closed."""
     info = describe_run(inputs)
     check_baseline(info)
     record = RunRecord((out or REPORTS / info.id).absolute())
     places = (record.path, history_of(record.path))
     if not REPORTS.exists() and any(it.is_relative_to(REPORTS.absolute()) for it in places):
         write_whole(REPORTS / ".gitignore", "*\n")  # or every later run's checkout would be dirty
-    lock = _hold(record)
+    if record.path.is_file():
+        raise InputError(f"{record.path} is a file; name a folder for the run")
+    held.enter_context(record.lock())
     if record.exists():
         raise InputError(
             f"{record.path} already holds a run; name another folder, or use --hil-resume"
@@ -53,7 +52,7 @@ def start_run(inputs: Inputs, out: Path | None) -> tuple[RunRecord, BaseFileLock
     if taken := [name for name in (*ENDED, *info.boards) if (record.path / name).exists()]:
         raise InputError(f"a run would write over {record.path / taken[0]}; name another folder")
     record.save_info(info)
-    return record, lock
+    return record
 
 
 def list_run(record: RunRecord) -> None:
@@ -63,8 +62,8 @@ def list_run(record: RunRecord) -> None:
     add_run(record.path)
 
 
-def resume_run(inputs: Inputs, record: RunRecord) -> tuple[RunRecord, BaseFileLock]:
-    lock = _hold(record)
+def resume_run(inputs: Inputs, record: RunRecord, held: ExitStack) -> RunRecord:
+    held.enter_context(record.lock())
     run, again = record.info(), describe_run(inputs)
     require_same(str(record.path), run, again, SAME_RUN)
     require_same(str(record.path), run.options, again.options, {"app": "application"})
@@ -89,7 +88,7 @@ def resume_run(inputs: Inputs, record: RunRecord) -> tuple[RunRecord, BaseFileLo
     for name in begun:
         detail = f"went on after {len(record.board(name).windows()):,} windows"
         record.board(name).note(Event(kind=EventKind.RESUME, detail=detail))
-    return record, lock
+    return record
 
 
 def withdraw_trials(run: RunInfo, record: BoardRecord) -> None:
@@ -111,29 +110,3 @@ def withdraw_trials(run: RunInfo, record: BoardRecord) -> None:
     if (standalone := record.standalone()) and standalone.trials:
         withdraw(Stage.APPLICATION)
         record.save_standalone(standalone.model_copy(update={"trials": ()}))
-
-
-@contextmanager
-def holding_board(record: BoardRecord) -> Iterator[None]:
-    """An xdist worker outlives a killed run by some seconds, and may still be writing."""
-    record.path.mkdir(exist_ok=True)
-    lock = _acquired(FileLock(record.path / ".lock", timeout=ORPHAN_SECONDS), record.path)
-    try:
-        yield
-    finally:
-        lock.release()
-
-
-def _hold(record: RunRecord) -> BaseFileLock:
-    if record.path.is_file():
-        raise InputError(f"{record.path} is a file; name a folder for the run")
-    record.path.mkdir(parents=True, exist_ok=True)
-    return _acquired(record.lock(), record.path)
-
-
-def _acquired(lock: BaseFileLock, folder: Path) -> BaseFileLock:
-    try:
-        lock.acquire()
-    except Timeout:
-        raise InputError(f"another run is writing to {folder}") from None
-    return lock

@@ -31,10 +31,9 @@ def hil_board_run(request: pytest.FixtureRequest) -> Iterator[BoardRun]:
 def hil_board(request: pytest.FixtureRequest, hil_board_run: BoardRun) -> Board:
     """The board with the run's image on it: stream, count cycles, take power, record metrics."""
     from hil.plugin.boards import short_name
-    from hil.testing.board import lend
+    from hil.testing import Board
 
-    hil_board_run.running_test = short_name(request.node.nodeid, hil_board_run.name)
-    return lend(hil_board_run)
+    return Board(hil_board_run.lend(short_name(request.node.nodeid, hil_board_run.name)))
 
 
 @pytest.fixture
@@ -46,4 +45,4 @@ def hil_windows(hil_board_run: BoardRun) -> Windows:
 @pytest.fixture
 def hil_recordings(hil_board_run: BoardRun) -> tuple[Recording, ...]:
     """The data's whole test recordings, each with `.name`, `.samples` and `.labels`."""
-    return hil_board_run.dataset.test.recordings
+    return hil_board_run.recordings()

@@ -7,7 +7,6 @@ from typing import Any
 
 import pytest
 
-from hil.bench.run_folder import holding_board
 from hil.errors import HilError
 from hil.results.record.folder import RunRecord
 
@@ -45,7 +44,7 @@ class Signals:
             with suppress(ProcessLookupError):
                 os.kill(worker, signal.SIGTERM)
         for name in self._record.info().boards:
-            with suppress(HilError, OSError), holding_board(self._record.board(name)):
+            with suppress(HilError, OSError), self._record.board(name).lock():
                 pass
 
     def pytest_unconfigure(self) -> None:

@@ -1,6 +1,7 @@
 """Turning a pytest session into a run."""
 
 import os
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
@@ -63,8 +64,8 @@ def _start(config: pytest.Config) -> None:
         options, resumed = _options(config)
         inputs = load_inputs(options)
         out = _path(config.option.hil_out)
-        record, lock = resume_run(inputs, resumed) if resumed else start_run(inputs, out)
-        config.add_cleanup(lock.release)
+        config.add_cleanup((held := ExitStack()).close)
+        record = resume_run(inputs, resumed, held) if resumed else start_run(inputs, out, held)
         if config.getoption("dist", "no") != "no":
             config.option.dist = "loadgroup"  # a board's tests stay with one worker
         ender = Ender(config, record, asked_for=bool(out or resumed))

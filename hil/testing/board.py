@@ -2,7 +2,7 @@
 
 import re
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from math import isfinite
@@ -12,21 +12,18 @@ import pytest
 from numpy.typing import ArrayLike
 
 from hil.arrays import Int16s, Int32s, Ints
-from hil.bench.board_run import NO_METER, BoardRun
-from hil.bench.session.connection import Connection, Note
+from hil.bench.board_run import NO_METER, Loan
 from hil.bench.session.expected import REFUSED, expect_recordings, expect_windows, trajectory
 from hil.bench.session.follower import Follower
 from hil.bench.session.streamer import Streamer
 from hil.budgets import Budget, Judged
 from hil.build.builder import build_image
-from hil.data.dataset import Signal
 from hil.engine import NO_CLASS, Engine
 from hil.errors import FirmwareError, InputError
 from hil.figures import Figure, Source, weakest
 from hil.files import explained
 from hil.results.judging.limits import budget_findings
 from hil.results.metrics.catalogue import METRICS
-from hil.results.metrics.stream import RETRIES
 from hil.results.record.facts import Event, EventKind, OwnMetric
 from hil.results.verdict import raise_gravest
 from hil.testing.power import Power, measure
@@ -49,27 +46,15 @@ class Reply:
 
 
 class Board:
-    def __init__(
-        self,
-        connection: Connection,
-        engine: Engine,
-        signal: Signal,
-        *,
-        note_retry: Note,
-        add_metric: Callable[[OwnMetric], None],
-    ) -> None:
-        station = connection.station
+    def __init__(self, loan: Loan) -> None:
+        self._connection, self._engine, signal, self._add_metric = loan
+        self._station = station = self._connection.station
         self.name: str = station.name
         self.isa: str = station.target.isa
         self.clock_hz: int = station.target.clock_hz
         self.source: Source = station.board.source
-        self._connection = connection
-        self._station = station
-        self._engine = engine
         self._period = 1 / signal.rate_hz
         self._window = signal.window
-        self._note_retry = note_retry
-        self._add_metric = add_metric
         self._weakest_read = self.source
         self._measuring = False
 
@@ -194,31 +179,11 @@ class Board:
 
     @contextmanager
     def _watching(self) -> Iterator[list[Event]]:
-        """Gives the misses in the block, and fails on any other fault of the firmware.
-
-        The rig's retries are the run's; what firmware does in this test is the test's.
-        """
-        events: list[Event] = []
-
-        def note(event: Event) -> None:
-            if event.kind in RETRIES:
-                self._note_retry(event.model_copy(update={"window": None, "sample": None}))
-            else:
-                events.append(event)
-
-        with self._connection.noting(note), self._connection.blaming():
+        """Gives the misses in the block, and fails on any other fault of the firmware."""
+        with self._connection.diverting() as events, self._connection.blaming():
             yield events
         for event in events:
             if event.kind is not EventKind.MISS:
                 sample = (event.window or 0) * self._window + (event.sample or 0)
                 at = "" if event.sample is None else f" at sample {sample}"
                 raise FirmwareError(f"{event.kind}{at}: {event.detail}")
-
-
-def lend(run: BoardRun) -> Board:
-    """The run's board, with the run's image on it."""
-    run.flash()
-    signal = run.dataset.signal
-    return Board(
-        run.connection, run.engine, signal, note_retry=run.record.note, add_metric=run.add_metric
-    )

@@ -231,7 +231,8 @@ def test_the_rig_is_judged_on_what_the_users_tests_added(project):
         "test_own.py",
         "from hil.results.record.facts import Event\n"
         "def test_mine(hil_board):\n"
-        "    hil_board._note_retry(Event(kind='link retry', detail='a loose cable'))",
+        "    with hil_board._watching():\n"
+        "        hil_board._connection.note(Event(kind='link retry', detail='a loose cable'))",
     )
     run = project.run()
     assert (run.verdict, list(run.tests("failed"))) == ("rig fault", ["test_rig[uno]"])

@@ -4,8 +4,7 @@ from bisect import bisect_right
 from types import SimpleNamespace
 
 from hil.figures import Source
-from hil.meters import Ina226Settings
-from hil.meters.ina226 import Ina226
+from hil.meters.ina226 import Ina226, Ina226Settings
 from hil.meters.ina226_model import Ina226Model
 from tests.support.meters import SteppedClock
 

@@ -1,7 +1,7 @@
 """One board's part of a run, in this process, so that a test can tamper with its parts."""
 
 import io
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 
 from rich.console import Console
@@ -32,15 +32,13 @@ def open_tampered(
     workload = replace(inputs.workload, engine_for=lambda target: engine(plain(target)))
     inputs = replace(inputs, workload=workload)
     record = RunRecord(folder)
-    record, lock = resume_run(inputs, record) if record.exists() else start_run(inputs, folder)
     target = inputs.rig.board(name).target
     image = build_image(workload.engine_for(target), target, firmware)
-    try:
-        with open_station(inputs.rig, name) as station:
-            station = replace(station, board=board(station.board))
-            yield BoardRun(inputs, record, station, image, Console(file=io.StringIO()))
-    finally:
-        lock.release()
+    with ExitStack() as held:
+        resume_run(inputs, record, held) if record.exists() else start_run(inputs, folder, held)
+        station = held.enter_context(open_station(inputs.rig, name))
+        station = replace(station, board=board(station.board))
+        yield BoardRun(inputs, record, station, image, Console(file=io.StringIO()))
 
 
 def values(board_run):

@@ -4,11 +4,9 @@ import hashlib
 import shutil
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
-
-from filelock import FileLock, Timeout
 
 from hil.bench.nightly.job import Job
 from hil.errors import InputError, RigError
@@ -16,22 +14,18 @@ from hil.files import write_json
 from hil.results.history.store import History
 from hil.results.judging import read_entries, read_results
 from hil.results.record.facts import Night
-from hil.results.record.folder import NIGHT, RunRecord
+from hil.results.record.folder import NIGHT, LockedError, RunRecord, lock
 
 RESUME_WITHIN_S = 72 * 3600  # a weekend
 
 
-@contextmanager
-def only_one(job: Job) -> Iterator[None]:
+def only_one(job: Job) -> AbstractContextManager[object]:
     """Or a second night would take the first one's run for a broken-off one."""
     key = hashlib.sha256(repr((job.rig, job.boards)).encode()).hexdigest()[:12]
-    _runs(job).mkdir(parents=True, exist_ok=True)
     try:
-        held = FileLock(_runs(job) / f".{key}.lock", timeout=0).acquire()
-    except Timeout:
+        return lock(_runs(job) / f".{key}.lock")
+    except LockedError:
         raise RigError(f"another nightly run of {job.rig} is still going") from None
-    with held:
-        yield
 
 
 def make_folder(job: Job) -> Path:
@@ -80,14 +74,11 @@ def prune(job: Job, keep: int, tonight: Path) -> Iterator[Path]:
     # Set apart rather than sorted last: a host without a battery may wake up in the past.
     earlier = [folder for folder, _ in _own(job) if folder != tonight]
     for folder in earlier[::-1][keep - 1 :]:
-        if folder.resolve() in spared:
-            continue
-        try:
-            with RunRecord(folder).lock():  # someone may have resumed it by hand
-                shutil.rmtree(folder)
-        except Timeout:
-            continue
-        yield folder
+        if folder.resolve() not in spared:
+            with suppress(LockedError):  # someone may have resumed it by hand
+                with RunRecord(folder).lock():
+                    shutil.rmtree(folder)
+                yield folder
 
 
 def _runs(job: Job) -> Path:

@@ -11,7 +11,7 @@ from hil.boards.emulated import EmulatedBoard
 from hil.build.image import Image
 from hil.errors import FirmwareError, HilError, InstrumentError, RigError
 from hil.link.client import PATIENCE, Client, Mode, NoReplyError
-from hil.results.record.facts import Event, EventKind
+from hil.results.record.facts import RETRIES, Event, EventKind
 from hil.rig import Station
 
 ATTEMPTS = 3
@@ -21,7 +21,6 @@ DEAF_WHILE_ACTIVE = (
     "the engine turns interrupts off and the request was lost. An engine must leave interrupts on"
 )
 
-Note = Callable[[Event], None]
 Result = TypeVar("Result")
 
 
@@ -30,7 +29,7 @@ class _Stall(Event):
 
 
 class Connection:
-    def __init__(self, station: Station, note: Note) -> None:
+    def __init__(self, station: Station, note: Callable[[Event], None]) -> None:
         self.station = station
         self.client = Client(station.wire, station.board)
         # An emulator in this process has no cable, host delay or meter that could go wrong.
@@ -44,11 +43,19 @@ class Connection:
         self._note(event)
 
     @contextmanager
-    def noting(self, note: Note) -> Iterator[None]:
-        """Within the block, events go to `note` instead."""
-        usual, self._note = self._note, note
+    def diverting(self) -> Iterator[list[Event]]:
+        """What the firmware does in the block goes to this list. Retries stay the run's."""
+        usual, diverted = self._note, list[Event]()
+
+        def note(event: Event) -> None:
+            if event.kind in RETRIES:
+                usual(event.model_copy(update={"window": None, "sample": None}))
+            else:
+                diverted.append(event)
+
+        self._note = note
         try:
-            yield
+            yield diverted
         finally:
             self._note = usual
 

@@ -8,9 +8,10 @@ from hil.bench.session.streamer import Streamed
 from hil.clock import Clock
 from hil.errors import InstrumentError
 from hil.link.client import Client, Mode, NoReplyError
-from hil.meters import PHASES, Meter, Phase, Trial
+from hil.meters import Meter
 from hil.meters.capture import capture
 from hil.meters.checks import require_agreement, require_plausible
+from hil.meters.trial import PHASES, Phase, Trial
 
 TRIALS = 5
 TRIAL_SECONDS = 10.0

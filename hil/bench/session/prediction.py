@@ -14,8 +14,9 @@ from hil.bench.session.workload import Workload
 from hil.emulators.machine import Machine
 from hil.errors import HilError
 from hil.link.replies import WindowReply
-from hil.meters import PHASES, Phase, Profile
 from hil.meters.checks import supply_volts
+from hil.meters.profile import Profile
+from hil.meters.trial import PHASES, Phase
 from hil.results.record.prediction import EmulatedWindow, Prediction
 from hil.rig import Station
 from hil.wirelog import WireLog

@@ -3,8 +3,8 @@
 import numpy as np
 
 from hil.results.judging.checks import Observed
-from hil.results.metrics.stream import RETRIES, board_classes
-from hil.results.record.facts import Event, EventKind
+from hil.results.metrics.stream import board_classes
+from hil.results.record.facts import RETRIES, Event, EventKind
 
 
 def evidence(seen: Observed, check: str) -> str:

@@ -4,10 +4,11 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 from hil.budgets import Judged, Standing
+from hil.data import FETCH_COMMAND
 from hil.figures import Figure
 from hil.options import StreamKind
 from hil.results.metrics.catalogue import METRICS, needs_whole_stream, stage_of
-from hil.results.record.facts import BoardInfo, RunInfo, Stage
+from hil.results.record.facts import BoardInfo, DataInfo, RunInfo, Stage
 from hil.results.verdict import RunFinding, Verdict
 
 
@@ -57,3 +58,23 @@ def unjudged_limits(
                 "Remove the budget, or narrow it with `when`"
             )
             yield RunFinding(verdict=Verdict.UNDECIDED, where=metric.check, message=text)
+
+
+def why_pointless(check: str, data: DataInfo, info: BoardInfo) -> str:
+    """Why a check need not run at all. The user's own budget is always judged."""
+    own = {METRICS[name].check for name in info.own_limits}
+    if check == "accuracy" and data.kind == "generated" and check not in own:
+        return f"generated motion says nothing about accuracy; `{FETCH_COMMAND}` gets HAPT"
+    return ""
+
+
+def why_unjudged(check: str, metrics: Mapping[str, Judged], data: DataInfo, skipped: str) -> str:
+    """Why a check that found no fault has not passed either. `skipped` is its stage's reason."""
+    own = {name: metric for name, metric in METRICS.items() if metric.check == check}
+    if not (found := {name: metrics[name] for name in own if name in metrics}):
+        likeliest = min(own.values(), key=lambda metric: metric.stream not in (None, data.stream))
+        return skipped or likeliest.why_absent(data.stream)
+    if any(figure.budget or own[name].has_rule for name, figure in found.items()):
+        return ""
+    listed = "; ".join(describe(name, figure) for name, figure in found.items())
+    return f"no budget is set for a run like this: {listed}"

@@ -29,7 +29,7 @@ METRICS = {
     "windows": Metric("Windows", "windows", "rig", SHOWN),
     "samples": Metric("Samples", "samples", "rig", SHOWN),
     "bit_exact_windows": Metric(
-        "Bit-exact", "windows", "bit_exact", HIGHER, shown="tile",
+        "Bit-exact", "windows", "bit_exact", HIGHER, has_rule=True, shown="tile",
         absent="the engine has no bit-exact reference"),
     "float_agreement_windows": Metric(
         "Agree with FP32", "windows", "float_agreement", HIGHER, shown="tile", absent=NO_FP32),
@@ -68,7 +68,7 @@ METRICS = {
         absent=NO_STEP),
     "step_cycles_bound": Metric(
         "Step, static bound", "cycles", "cycles", ONE_PERCENT, source=Source.STATIC,
-        absent="the engine states no bound"),
+        has_rule=True, absent="the engine states no bound"),
     "result_cycles_max": Metric(
         "Classifier, worst", "cycles", "cycles", ONE_PERCENT, cumulative=True,
         absent="on recordings, a continuous engine's classifier is part of its step"),
@@ -80,7 +80,7 @@ METRICS = {
         absent=NOT_PACED),
     "board_resets": Metric("Unexpected resets", "", "stability", LOWER, cumulative=True),
     "board_hangs": Metric("Hangs", "", "stability", LOWER, cumulative=True),
-    "power_idle_mw": Metric("Power, idle", "mW", "idle_power", LOWER, shown="trend"),
+    "power_idle_mw": Metric("Power, idle", "mW", "idle_power", LOWER, has_rule=True, shown="trend"),
     "power_stream_mw": Metric(
         "Power, streaming", "mW", "stream_power", LOWER, shown="trend", absent=NO_STREAM_POWER),
     "power_active_mw": Metric("Power, active", "mW", "active_power", LOWER, shown="trend"),
@@ -94,7 +94,8 @@ METRICS = {
         shown="trend", absent=NO_STANDALONE_POWER),
     "battery_life_days": Metric(
         "Battery life", "days", "battery_life", SHOWN, shown="tile", absent=NO_STANDALONE_POWER),
-    "application_flash_bytes": Metric("Flash, application", "B", "application", ONE_PERCENT),
+    "application_flash_bytes": Metric(
+        "Flash, application", "B", "application", ONE_PERCENT, has_rule=True),
     "application_ram_bytes": Metric(
         "RAM with stack, application", "B", "application", Tolerance(percent=2, better="lower"),
         absent="the emulator cannot run the application"),

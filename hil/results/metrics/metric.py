@@ -37,6 +37,7 @@ class Metric:
     _: KW_ONLY
     source: Source | None = None  # None for the board's or the meter's
     cumulative: bool = False  # a count or a worst case, which more streaming can only raise
+    has_rule: bool = False  # in judging/checks.py, so its check can pass with no budget
     # A trend is charted in the history; a tile is that, and on the report's first screen too.
     shown: Literal["table", "trend", "tile"] = "table"
     absent: str = "this kind of run does not give it"  # why a finished stage may lack the figure

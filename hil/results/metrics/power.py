@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from statistics import median
 
 from hil.figures import Figure, Source, weakest
-from hil.meters import MeterInfo, Reading, Trial
+from hil.meters import MeterInfo
 from hil.meters.battery import STREAMING_LIFE, Battery
-from hil.meters.trial import Current, estimate, format_amps
+from hil.meters.trial import Current, Reading, Trial, estimate, format_amps
 
 CLEARLY_BELOW = 0.95  # a sleeping chip takes about 15 % off a whole Uno's current
 LINK = {"idle": "link silent", "active": "link silent", "stream": "link on"}

@@ -9,10 +9,9 @@ from numpy.typing import NDArray
 
 from hil.arrays import Floats, Ints
 from hil.model.scores import macro_f1, warmup_samples
-from hil.results.record.facts import BoardInfo, Event, EventKind, RunInfo
+from hil.results.record.facts import RETRIES, BoardInfo, Event, EventKind, RunInfo
 from hil.results.record.rows import Rows
 
-RETRIES = (EventKind.LINK, EventKind.PACING, EventKind.RECONNECT, EventKind.FLASH, EventKind.METER)
 GAP_STEP_MS = 1e-4  # to which the host's errors are rounded, so that they can be tallied
 TALLIED_AT_ONCE = 1 << 17
 

@@ -170,13 +170,14 @@ class EventKind(StrEnum):
     RESUME = "resume"
 
 
+RETRIES = (EventKind.LINK, EventKind.PACING, EventKind.RECONNECT, EventKind.FLASH, EventKind.METER)
+
+
 class Event(StrictModel):
     kind: EventKind
     detail: str
     at: datetime | None = None  # set as it is recorded
-    window: int | None = (
-        None  # in the test set or along the recordings; None outside the test stream
-    )
+    window: int | None = None  # of the test set or the recordings; None outside the test stream
     sample: int | None = None  # from 0
     count: int = 1  # samples missed, for MISS
     work_cycles: int = 0  # the longest work on one sample, for MISS and for a stall

@@ -1,13 +1,14 @@
 """Where each part of a run's record lies in its folder."""
 
 from collections.abc import Iterable
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from filelock import BaseFileLock, FileLock
+from filelock import FileLock, Timeout
 
 from hil.errors import InputError
 from hil.files import Schema, read_json, write_json
@@ -31,6 +32,20 @@ from hil.results.record.standalone import Standalone
 # Written as a run ends, and withdrawn when it resumes.
 ENDED = ("ending.json", "troubles.jsonl", "results.json", "report.html", "junit.xml")
 NIGHT = "nightly.json"
+ORPHAN_SECONDS = 30
+
+
+class LockedError(InputError):
+    """Another process holds the folder."""
+
+
+def lock(file: Path, patience_s: float = 0) -> AbstractContextManager[object]:
+    """Acquired at once, and released at the end of a `with` block."""
+    file.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        return FileLock(file, timeout=patience_s).acquire()
+    except Timeout:
+        raise LockedError(f"another run is writing to {file.parent}") from None
 
 
 def window_type(samples: int, outputs: int, *, recorded: bool = False) -> np.dtype[Any]:
@@ -94,6 +109,10 @@ class BoardRecord:
         """Differs whenever something was recorded."""
         stats = {path.name: path.stat() for path in self.path.iterdir() if path.name[0] != "."}
         return {(name, stat.st_size, stat.st_mtime_ns) for name, stat in stats.items()}
+
+    def lock(self) -> AbstractContextManager[object]:
+        """An xdist worker outlives a killed run by some seconds, and may still be writing."""
+        return lock(self.path / ".lock", ORPHAN_SECONDS)
 
     def note(self, event: Event) -> None:
         self.events.append(event.model_copy(update={"at": event.at or datetime.now(UTC)}))
@@ -173,9 +192,9 @@ class RunRecord:
         """None unless `hil nightly` made this folder."""
         return read_json(self.path / NIGHT, Night) if (self.path / NIGHT).is_file() else None
 
-    def lock(self) -> BaseFileLock:
-        """Held by whoever writes the folder. Acquiring it raises Timeout at once if it is taken."""
-        return FileLock(self.path / ".lock", timeout=0)
+    def lock(self) -> AbstractContextManager[object]:
+        """Held by whoever writes the folder."""
+        return lock(self.path / ".lock")
 
     def reopen(self) -> None:
         """Withdraw all that spoke of the run as ended, before it goes on."""

@@ -3,15 +3,13 @@
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from filelock import Timeout
-
 from hil.data import FETCH_COMMAND
 from hil.files import write_whole
 from hil.meters.trial import format_amps
 from hil.results.history.places import PAGE, history_of
 from hil.results.judging import run_results, save_results
 from hil.results.metrics.catalogue import METRICS, label_of
-from hil.results.record.folder import RunRecord
+from hil.results.record.folder import LockedError, RunRecord
 from hil.results.report import outcome
 from hil.results.report.board_view import BoardView, board_views
 from hil.results.report.links import link_to, report_link
@@ -40,7 +38,7 @@ def rebuild(run_dir: Path) -> Path:
     try:
         with record.lock():
             write_whole(page, _render("rebuilt.html", record, save_results(record)))
-    except Timeout:
+    except LockedError:
         # A results.json would tell the history that the run is over.
         write_whole(page, _render("rebuilt.html", record, run_results(record), running=True))
     return page

@@ -107,7 +107,7 @@ def test_a_meter_on_another_load_is_a_rig_fault_before_any_window(tmp_path, monk
 def test_a_meters_fault_is_retried_as_one_and_hides_no_restart(tmp_path, monkeypatch):
     def overload_as_the_board_restarts(meter, code):
         monkeypatch.undo()
-        board_run.station.board.machine.reset()
+        board_run._station.board.machine.reset()
         return meter._amps(0x7FFF)
 
     monkeypatch.setattr(Ina226, "_amps", overload_as_the_board_restarts)
@@ -118,13 +118,13 @@ def test_a_meters_fault_is_retried_as_one_and_hides_no_restart(tmp_path, monkeyp
 
 def restarting(board_run, times):
     """The board restarts in its next few spells of stepping without pause."""
-    client, left = board_run.connection.client, iter(range(times))
+    client, left = board_run._connection.client, iter(range(times))
     set_mode = client.set_mode
 
     def set_mode_and_restart(mode):
         status = set_mode(mode)
         if mode == "active" and next(left, None) is not None:
-            board_run.station.board.reset()
+            board_run._station.board.reset()
         return status
 
     client.set_mode = set_mode_and_restart
@@ -156,8 +156,8 @@ def test_trials_from_before_a_zero_do_not_get_its_smaller_error(tmp_path):
         board_run.run_stage(Stage.POWER)
     with open_tampered(tmp_path, windows=1) as board_run:
         assert len(board_run.record.trials.read()) == 3
-        unzeroed = board_run.info.meters[0].model_copy(update={"offset_amps": 21e-6})
-        board_run.record.save_info(board_run.info.model_copy(update={"meters": (unzeroed,)}))
+        unzeroed = board_run._info.meters[0].model_copy(update={"offset_amps": 21e-6})
+        board_run.record.save_info(board_run._info.model_copy(update={"meters": (unzeroed,)}))
     with open_tampered(tmp_path, windows=1) as board_run:
         assert not board_run.record.trials.read()
         assert len(board_run.record.windows()) == 1
@@ -170,7 +170,7 @@ def test_a_resumed_run_still_sets_the_deadline_by_the_boards_true_clock(tmp_path
     deadlines = []
     for _ in range(2):
         with open_tampered(tmp_path, "uno", board=slow_resonator, windows=1) as board_run:
-            board_run.station.meters.clear()  # the modelled one is on the replaced emulator
+            board_run._station.meters.clear()  # the modelled one is on the replaced emulator
             board_run.flash()
-            deadlines.append(board_run.connection.client._clock_hz)
+            deadlines.append(board_run._connection.client._clock_hz)
     assert deadlines == pytest.approx([15.8e6] * 2, rel=0.002)

@@ -111,7 +111,7 @@ def test_a_replay_does_not_erase_what_the_firmware_did(tmp_path, statement, test
     with open_tampered(
         tmp_path, board=partial(FaultyBoard, faults=["stall"], seed=0), engine=once(statement)
     ) as board_run:
-        board_run.connection.flash(board_run.image)
+        board_run._connection.flash(board_run._image)
         board_run._done["checks"] = None  # the wiring check would use up the one bad step
         board_run.run_stage(Stage.STREAM)
     rows = board_run.record.windows()
@@ -168,7 +168,7 @@ def test_a_thousand_faults_give_no_wrong_figure(tmp_path, name, pace):
     faulty = partial(FaultyBoard, faults=faults, chatter=0.03, seed=7)
     board_run = stream(tmp_path / "faulty", name, board=faulty, **settings)
 
-    injected, found = board_run.station.board.injected, values(board_run)
+    injected, found = board_run._station.board.injected, values(board_run)
     assert injected.total() >= 1000
     assert min(injected[fault] for fault in STREAM_FAULTS) >= 50
     assert_same_figures(board_run, clean)

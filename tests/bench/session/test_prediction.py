@@ -44,7 +44,7 @@ def test_a_recording_is_compared_from_its_start_without_its_calibration(as_real)
 def test_a_difference_names_its_first_step_and_fails_nothing(as_real, tmp_path):
     with as_real() as run:
         run.flash()
-        client, numbers = run.connection.client, count()
+        client, numbers = run._connection.client, count()
         stream = client.stream
 
         def on_other_silicon(*arguments, **options):
@@ -54,7 +54,7 @@ def test_a_difference_names_its_first_step_and_fails_nothing(as_real, tmp_path):
 
         client.stream = on_other_silicon
         run.run_stage(Stage.STREAM)
-        found, window = run.results().emulator, run.workload.chosen[1]
+        found, window = run.results().emulator, run._workload.chosen[1]
         assert not run.findings("cycles") + run.findings("exact")
     first = found.first_difference
     assert (found.differing, first.place) == (2, f"window {window}, sample 5")

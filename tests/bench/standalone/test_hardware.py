@@ -10,7 +10,7 @@ from hil.bench.standalone.application import sensor_off_image
 from hil.bench.standalone.emulation import Scenario, emulate
 from hil.bench.standalone.hardware import run_on_hardware
 from hil.errors import FirmwareError, InstrumentError, RigError
-from hil.meters import modelled_meter
+from hil.meters.modelled import modelled_meter
 from hil.rig import Station
 from hil.standins.rig import serve_rig
 from tests.support.application import STANDING, built, device, entry, walking

@@ -54,8 +54,8 @@ def test_one_wrong_weight(tmp_path, board):
     assert set(found) - {"test_float_agreement"} == {"test_bit_exact"}
 
     window = board_run.record.windows()["window"][0]
-    samples = board_run.workload.dataset.test.samples[window][None]
-    expected, actual = (it.reference(samples).states[0] for it in (board_run.engine, wrong))
+    samples = board_run._workload.dataset.test.samples[window][None]
+    expected, actual = (it.reference(samples).states[0] for it in (board_run._engine, wrong))
     sample = np.flatnonzero((expected != actual).any(axis=1))[0]
     assert f"first in window {window}, sample {sample}:" in found["test_bit_exact"]
     assert f"expected state {expected[sample].tolist()}" in found["test_bit_exact"]

@@ -4,8 +4,9 @@ import pytest
 
 from hil.budgets import Budget, Standing
 from hil.figures import Source
-from hil.meters import MeterInfo, Reading, Trial
+from hil.meters import MeterInfo
 from hil.meters.battery import Battery
+from hil.meters.trial import Reading, Trial
 from hil.results.metrics.power import power_figures
 
 INFO = MeterInfo(
