@@ -1,14 +1,18 @@
 """The emulator for a build target."""
 
+from contextlib import suppress
+
 from hil.build.image import Target
 from hil.emulators.machine import Machine
+from hil.errors import HilError
 from hil.instruction_set import instruction_set
-
-
-def preload(target: Target) -> None:
-    """Do now what would make the first use of its emulator slow."""
-    instruction_set(target.isa).preload_emulator(target)
 
 
 def open_machine(target: Target) -> Machine:
     return instruction_set(target.isa).emulator(target)
+
+
+def preload(target: Target) -> None:
+    """The first machine of a kind loads or compiles its core. A failure comes again at its use."""
+    with suppress(HilError):
+        open_machine(target)

@@ -13,6 +13,7 @@ from hil.errors import EmulatorLimitError, InputError
 from hil.files import unknown
 
 NEVER = 1 << 62
+I2C_PULL_UP_OHMS = 4700
 ROUNDING_SECONDS = 1e-9  # so that a device's event has come when the core stops for it
 
 
@@ -68,7 +69,7 @@ class Circuit:
         self._siemens = 0.0
         self._booked_at = 0
 
-    def attach(self, device: Device, pins: Mapping[str, str], pull_up_ohms: float) -> None:
+    def attach(self, device: Device, pins: Mapping[str, str]) -> None:
         pinout, wires = self._require_pins(), self._wires
         known = [*device.outputs, *[CHIP_SELECT] * bool(device.spi_modes)]
         for name in sorted(pins.keys() - known):
@@ -80,7 +81,7 @@ class Circuit:
             self._pulled_up |= select
         else:
             self._i2c.devices.append(device)
-            self._i2c.pull_up_ohms = pull_up_ohms
+            self._i2c.pull_up_ohms = I2C_PULL_UP_OHMS
             self._scl, self._sda = pinout.mask(pinout.scl), pinout.mask(pinout.sda)
             self._pulled_up |= self._scl | self._sda
         self._levels |= self._pulled_up

@@ -9,7 +9,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hil.arrays import Floats, Int16s, Ints
-from hil.emulators.shared import as_structure
 
 CAPACITY = 4096  # bytes each way between two returns to Python
 FRAMING_ERROR = 0x100
@@ -43,14 +42,13 @@ class UartOutput(NamedTuple):
 
 
 class UartLine:
-    """The host's end. The core reaches the same memory through `record` or `status`."""
+    """The host's end. `status` is the core's LINE, as a ctypes structure."""
 
-    def __init__(self, baud: int, ticks_per_second: int) -> None:
+    def __init__(self, status: Any, baud: int, ticks_per_second: int) -> None:
         self.baud = baud  # it need not match the chip's
         self.free_at = 0.0  # when the last byte that was sent will have ended
-        records = np.zeros(1, LINE)
-        self.record: Any = records[0]
-        self.status = as_structure(records)
+        self._status = status
+        self._arrays: Any = np.frombuffer(status, LINE)[0]  # the same memory, for NumPy
         self._ticks_per_second = ticks_per_second
         self._tuning = (0, 0)
         self._waiting: deque[tuple[NDArray[np.uint8], Ints]] = deque()
@@ -60,7 +58,7 @@ class UartLine:
         data = np.frombuffer(b"".join(frames), np.uint8)
         if not len(data):
             return
-        byte_seconds, now = FRAME_BITS / self.baud, self.status.now / self._ticks_per_second
+        byte_seconds, now = FRAME_BITS / self.baud, self._status.now / self._ticks_per_second
         lengths = np.fromiter(map(len, frames), np.int64, len(frames))
         wanted = at - (lengths.cumsum() - lengths) * byte_seconds
         shift = np.maximum.accumulate(np.maximum(wanted, max(now, self.free_at)))
@@ -72,30 +70,30 @@ class UartLine:
 
     def drop_input(self) -> None:
         self._waiting.clear()
-        self.status.in_next = self.status.in_count = self.free_at = 0
+        self._status.in_next = self._status.in_count = self.free_at = 0
 
     def prepare(self) -> None:
         """Before the core runs: empty its output, and give it the next lot of input."""
-        record, status = self.record, self.status
+        arrays, status = self._arrays, self._status
         status.stop = status.out_count = 0
         if self._waiting and status.in_next == status.in_count:
             data, ticks = self._waiting.popleft()
-            record["in_data"][: len(data)] = data
-            record["in_time"][: len(data)] = ticks
+            arrays["in_data"][: len(data)] = data
+            arrays["in_time"][: len(data)] = ticks
             status.in_next, status.in_count = 0, len(data)
         status.more = len(self._waiting)
         tuning = (status.bit, self.baud)
         if tuning != self._tuning and tuning[0]:
             self._tuning = tuning
             ratio = tuning[0] * self.baud / self._ticks_per_second
-            record["chip_hears"], record["host_hears"] = heard(ratio), heard(1 / ratio)
+            arrays["chip_hears"], arrays["host_hears"] = heard(ratio), heard(1 / ratio)
 
     def received(self, earlier: UartOutput) -> UartOutput:
         """That output, and what the chip has sent since `prepare`."""
-        if not (count := self.status.out_count):
+        if not (count := self._status.out_count):
             return earlier
-        times = self.record["out_time"][:count] / self._ticks_per_second
-        data = earlier.data + self.record["out_data"][:count].tobytes()
+        times = self._arrays["out_time"][:count] / self._ticks_per_second
+        data = earlier.data + self._arrays["out_data"][:count].tobytes()
         return UartOutput(data, np.concatenate([earlier.times, times]))
 
 

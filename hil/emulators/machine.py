@@ -2,14 +2,13 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ClassVar
 
 import numpy as np
-from numpy.typing import NDArray
 
 from hil.arrays import Ints
 from hil.build.elf import Program, read_program
@@ -18,7 +17,6 @@ from hil.emulators.device import Device
 from hil.emulators.line import UartLine, UartOutput
 from hil.emulators.pins import PinState
 from hil.emulators.probe import ENGINE_FUNCTIONS
-from hil.emulators.shared import as_structure
 from hil.emulators.wires import FOR_DEVICES
 from hil.errors import EmulatorLimitError, FirmwareError, HilError
 
@@ -40,16 +38,26 @@ class Machine(ABC):
     usual_volts: ClassVar[float]
     fastest_clocks: ClassVar[Mapping[float, float]]  # in Hz by supply voltage; linear in between
     timing_registers: ClassVar[Mapping[int, str]]  # those that the test firmware's counts rest on
+    power_states: ClassVar[Sequence[str]]
+    peripherals: ClassVar[Sequence[str]]  # whose current comes on top of the power state's
 
-    def __init__(self, baud: int, ticks_per_second: int, shared: NDArray[Any]) -> None:
-        """`shared` is one record with the core's `wires` and `probe`."""
-        self.line = UartLine(baud, ticks_per_second)
+    def __init__(self, baud: int, ticks_per_second: int, record: np.dtype[Any]) -> None:
+        """`record` lays out the memory that Python shares with the core.
+
+        It has the `line`, the `wires`, the `probe`, the data space as `memory`, and the ticks spent
+        so far in `power_ticks` and `peripheral_ticks`.
+        """
+        # The fields of a ctypes structure are quicker to reach than NumPy's.
+        structure: Any = np.ctypeslib.as_ctypes_type(record)
+        self._core = structure()
+        self._status, self._wires, self.probe = self._core.line, self._core.wires, self._core.probe
+        self._memory = memoryview(self._core.memory).cast("B")
+        self._histogram: Ints = np.zeros(0, np.int64)  # unless empty, the core adds cycles to it
         self._ticks_per_second = ticks_per_second
-        self._status = self.line.status
-        self._wires, self.probe = as_structure(shared["wires"]), as_structure(shared["probe"])
         self._wires.millivolts = round(1000 * self.usual_volts)
         self._volts: float | None = None
         self._circuit = Circuit(self._wires, ticks_per_second)
+        self.line = UartLine(self._status, baud, ticks_per_second)
         self.loaded: Program | None = None  # where the flash came from an ELF file
         self.on_stop: Callable[[], None] | None = None  # reads the probe, until the next image
 
@@ -73,16 +81,22 @@ class Machine(ABC):
         """The charge that the wires and pull-ups of the SPI and I2C buses have taken."""
         return self._circuit.coulombs(self._status.now)
 
+    def power_seconds(self) -> dict[str, float]:
+        """The time spent in each power state so far; together they make `now`."""
+        return self._seconds(self.power_states, self._core.power_ticks)
+
+    def peripheral_seconds(self) -> dict[str, float]:
+        """How long each of `peripherals` has been on."""
+        return self._seconds(self.peripherals, self._core.peripheral_ticks)
+
     def set_supply(self, volts: float) -> None:
         """From now on, a clock that is too fast for the supply stops the chip."""
         self._circuit.coulombs(self._status.now)
         self._volts, self._wires.millivolts = volts, round(1000 * volts)
 
-    def attach(
-        self, device: Device, pins: Mapping[str, str] = {}, pull_up_ohms: float = 4700
-    ) -> None:
+    def attach(self, device: Device, pins: Mapping[str, str] = {}) -> None:
         """Wire the device's pins to the chip's. It is on SPI if "CS" is among them, else on I2C."""
-        self._circuit.attach(device, pins, pull_up_ohms)
+        self._circuit.attach(device, pins)
         self._circuit.serve(self._status.now)
 
     def watch(self, *pins: str) -> PinLog:
@@ -91,13 +105,11 @@ class Machine(ABC):
 
     def load(self, elf: Path) -> None:
         """Erase the flash, program this image and reset."""
-        program = self._read(elf)
+        program = read_program(elf)
+        if program.isa != self.isa:
+            raise FirmwareError(f"{elf} is built for another chip than the {self.name}")
         self.program(program.segments)
         self.loaded = program
-
-    def segments(self, elf: Path) -> Mapping[int, bytes]:
-        """The image's bytes by their address."""
-        return self._read(elf).segments
 
     def program(self, segments: Mapping[int, bytes]) -> None:
         """Erase the flash, write these bytes at these addresses and reset."""
@@ -118,6 +130,17 @@ class Machine(ABC):
         # Nothing may pass because RAM happened to be zero.
         self.write(self.ram.start, np.random.default_rng(0).bytes(len(self.ram)))
         self.reset()
+
+    def read(self, address: int, count: int) -> bytes:
+        """Bytes of the data space, without the side effects of reading a register."""
+        return bytes(self._memory[address : address + count])
+
+    def write(self, address: int, data: bytes) -> None:
+        """Put bytes into RAM."""
+        count = len(data)
+        if address < self.ram.start or address + count > self.ram.stop:
+            raise ValueError(f"{count} bytes at {address:#06x} do not fit the {self.name}'s RAM")
+        self._memory[address : address + count] = data
 
     def reset(self) -> None:
         """Pull the reset pin. RAM keeps its contents; bytes still on their way are lost."""
@@ -153,11 +176,11 @@ class Machine(ABC):
         profile = CycleCounts(np.zeros(self.flash.stop, np.int64))
         first_cycle, lowest_sp = self.cycles, self.probe.lowest_sp
         self.probe.lowest_sp = self.ram.stop
-        self._count_into(profile.cycles)
+        self._histogram = profile.cycles
         try:
             yield profile
         finally:
-            self._count_into(np.zeros(0, np.int64))
+            self._histogram = np.zeros(0, np.int64)
             profile.interrupt_cycles = self.cycles - first_cycle - int(profile.cycles.sum())
             profile.stack_bytes = self.ram.stop - self.probe.lowest_sp
             self.probe.lowest_sp = min(lowest_sp, self.probe.lowest_sp)
@@ -175,19 +198,9 @@ class Machine(ABC):
             )
         return kind(f"the emulated {self.name} stopped at {where}: {why}")
 
-    def _check_ram(self, address: int, count: int) -> None:
-        if address < self.ram.start or address + count > self.ram.stop:
-            raise ValueError(f"{count} bytes at {address:#06x} do not fit the {self.name}'s RAM")
-
-    def _read(self, elf: Path) -> Program:
-        program = read_program(elf)
-        if program.isa != self.isa:
-            raise FirmwareError(f"{elf} is built for another chip than the {self.name}")
-        return program
-
-    def _seconds(self, names: Iterable[str], ticks: Iterable[int]) -> dict[str, float]:
+    def _seconds(self, names: Sequence[str], ticks: Sequence[int]) -> dict[str, float]:
         pairs = zip(names, ticks, strict=True)
-        return {name: int(count) / self._ticks_per_second for name, count in pairs}
+        return {name: count / self._ticks_per_second for name, count in pairs}
 
     def _check_supply(self, clock_hz: float) -> None:
         if self._volts is None:
@@ -201,28 +214,12 @@ class Machine(ABC):
             )
 
     @abstractmethod
-    def power_seconds(self) -> dict[str, float]:
-        """The time spent in each power state so far; together they make `now`."""
-
-    @abstractmethod
     def power_seconds_by_clock(self) -> dict[tuple[str, int], float]:
-        """The same by state and by the rate in Hz of the clock that matters in that state."""
-
-    @abstractmethod
-    def peripheral_seconds(self) -> dict[str, float]:
-        """How long each part has been on whose current comes on top of the power state's."""
+        """`power_seconds`, by state and by the rate in Hz of the clock that matters in it."""
 
     @abstractmethod
     def pin_states(self) -> dict[str, PinState]:
         """How the firmware has set each pin."""
-
-    @abstractmethod
-    def read(self, address: int, count: int) -> bytes:
-        """Bytes of the data space, without the side effects of reading a register."""
-
-    @abstractmethod
-    def write(self, address: int, data: bytes) -> None:
-        """Put bytes into RAM."""
 
     @abstractmethod
     def _set_flash(self, contents: bytes) -> None: ...
@@ -237,7 +234,3 @@ class Machine(ABC):
     @abstractmethod
     def _attend(self) -> None:
         """After a stop that was not just for the devices: raise the core's fault, if it has one."""
-
-    @abstractmethod
-    def _count_into(self, cycles: Ints) -> None:
-        """Add each instruction's cycles to this array from now on; an empty one ends that."""

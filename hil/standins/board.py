@@ -45,8 +45,6 @@ class StandInBoard:
         self._halted_seconds = self._hung_seconds = 0.0  # it hangs while halted with power
         self._outbox = b""
         self._traffic_at = self._forward_at = 0.0
-        # A first run may compile, which real time has no room for.
-        machine.run(machine.now + TICK_S)
         self._epoch = time.monotonic() - machine.now
         link.symlink_to(self._port.device)
 

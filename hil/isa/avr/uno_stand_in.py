@@ -4,6 +4,7 @@ import subprocess
 from pathlib import Path
 
 from hil.boards.uno import UNO
+from hil.build.elf import read_program
 from hil.errors import MissingToolError, RigError
 from hil.isa.avr.emulator.chip import Avr
 from hil.standins.board import StandInBoard
@@ -29,7 +30,7 @@ class UnoStandIn(StandInBoard):
     def __init__(self, folder: Path) -> None:
         chip = Avr(UNO.target.mcu, RESONATOR_HZ)
         chip.reset_address = BOOT_ADDRESS
-        chip.program({0: FIRST_SKETCH, **chip.segments(_build_optiboot(folder))})
+        chip.program({0: FIRST_SKETCH, **read_program(_build_optiboot(folder)).segments})
         self.pulses_to_lose = 0  # so many openings of the port will not reset it
         super().__init__(UNO, chip, folder / UNO.name)
 

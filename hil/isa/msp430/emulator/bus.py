@@ -1,11 +1,13 @@
 """Reads and writes outside RAM and code flash. What is not modelled stops the chip."""
 
-from hil.isa.msp430.emulator import adc10, timers, usci, usci_b
-from hil.isa.msp430.emulator import state as at
-from hil.isa.msp430.emulator.clocks import OFIFG, await_crystal, counts_on_crystal, tune_clocks
+import numpy as np
+
+from hil.isa.msp430.emulator import adc10, clocks, timers, usci, usci_b
+from hil.isa.msp430.emulator import memory_map as at
+from hil.isa.msp430.emulator.faults import BAD_READ, BAD_SETTING, BAD_WRITE, fail
 from hil.isa.msp430.emulator.jit import inlined, internal
 from hil.isa.msp430.emulator.ports import update_pins
-from hil.isa.msp430.emulator.state import Record, fail, set_word, word
+from hil.isa.msp430.emulator.state import NEVER, Record, set_word, word
 
 _TIMER_OFFSETS = (0x00, 0x02, 0x04, 0x06, 0x10, 0x12, 0x14, 0x16)
 BYTE_REGISTERS = [
@@ -23,17 +25,9 @@ WORD_REGISTERS = [
     *(at.ADC10CTL0, at.ADC10CTL1, at.ADC10MEM),
     *(base + offset for base in (at.TA0CTL, at.TA1CTL) for offset in _TIMER_OFFSETS),
 ]
-RESET_VALUES = {
-    at.IFG2: 0x0A,
-    at.P2SEL: 0xC0,
-    at.BCSCTL3: 0x05,
-    at.DCOCTL: 0x60,
-    at.BCSCTL1: 0x87,
-    at.UCA0CTL1: usci.UCSWRST,
-    at.UCB0CTL0: usci_b.UCSYNC,
-    at.UCB0CTL1: usci_b.UCSWRST,
-    at.WDTCTL + 1: 0x69,
-}
+WIDTHS = np.zeros(at.RAM, np.uint8)  # in bytes, by address; 0 where nothing is modelled
+WIDTHS[BYTE_REGISTERS], WIDTHS[WORD_REGISTERS] = 1, 2
+GUARDED = tuple(at.TIMING_REGISTERS)
 WATCHDOG_PASSWORD = 0x5A
 
 
@@ -58,18 +52,18 @@ def _acknowledge(chip: Record, timer: int) -> int:
 
 
 @internal
-def read_peripheral(chip: Record, line: Record, address: int, mask: int) -> int:
+def read_peripheral(chip: Record, address: int, mask: int) -> int:
     memory = chip.memory
     if at.INFO <= address < at.INFO_END:
         return memory[address] if mask == 0xFF else word(chip, address)
-    if address >= at.RAM or chip.register_width[address] < (1 if mask == 0xFF else 2):
-        fail(chip, at.BAD_READ, address, mask)
+    if address >= at.RAM or WIDTHS[address] < (1 if mask == 0xFF else 2):
+        fail(chip, BAD_READ, address, mask)
         return 0
-    if not chip.period[at.ACLK] and (address == at.BCSCTL3 or counts_on_crystal(chip)):
-        await_crystal(chip, line.now)
+    if not chip.period[clocks.ACLK] and (address == at.BCSCTL3 or clocks.counts_on_crystal(chip)):
+        clocks.await_crystal(chip)
     if address > 0xFF:
         if address == at.ADC10CTL1:
-            return (word(chip, address) & 0xFFFE | int(chip.adc_end != at.NEVER)) & mask
+            return (word(chip, address) & 0xFFFE | int(chip.adc_end != NEVER)) & mask
         if _is_timers(address):
             timers.update_timer(chip, _timer_at(address))
             if address < at.TA0CTL:
@@ -80,28 +74,28 @@ def read_peripheral(chip: Record, line: Record, address: int, mask: int) -> int:
         memory[at.IFG2] &= 0xFF ^ usci.RXIFG
         memory[at.UCA0STAT] = 0
     elif address == at.UCA0STAT:
-        value |= usci.UCBUSY * (chip.rx_end != at.NEVER or chip.tx_end != at.NEVER)
+        value |= usci.UCBUSY * (chip.rx_end != NEVER or chip.tx_end != NEVER)
     elif address == at.UCB0RXBUF:
-        usci_b.byte_was_read(chip, line.now)
+        usci_b.byte_was_read(chip)
     elif address == at.UCB0STAT:
         value = usci_b.read_status(chip)
     return value
 
 
 @internal
-def write_peripheral(chip: Record, line: Record, address: int, value: int, mask: int) -> None:
-    memory, probe = chip.memory, chip.probe
-    if address < at.RAM and chip.times_the_engine[address] and probe.call and not probe.handler_sp:
+def write_peripheral(chip: Record, address: int, value: int, mask: int) -> None:
+    memory, probe, line = chip.memory, chip.probe, chip.line
+    if probe.call and not probe.handler_sp and address in GUARDED:
         probe.touched, line.stop = address, 1
-    elif address >= at.RAM or chip.register_width[address] != (1 if mask == 0xFF else 2):
-        fail(chip, at.BAD_WRITE, address, mask)
+    elif address >= at.RAM or WIDTHS[address] != (1 if mask == 0xFF else 2):
+        fail(chip, BAD_WRITE, address, mask)
     elif value & _unmodelled_bits(address):
-        fail(chip, at.BAD_SETTING, address, value)
+        fail(chip, BAD_SETTING, address, value)
     elif address == at.UCA0TXBUF:
         if line.bit:
             memory[address], chip.tx_waiting = value, 1
             memory[at.IFG2] &= 0xFF ^ usci.TXIFG
-            usci.transmit(chip, line, line.now)
+            usci.transmit(chip, line.now)
     elif address == at.WDTCTL:
         timers.update_watchdog(chip)
         memory[address] = value
@@ -113,7 +107,7 @@ def write_peripheral(chip: Record, line: Record, address: int, value: int, mask:
         _write_timer(chip, address, value)
     elif address > 0xFF:
         set_word(chip, address, value)
-        adc10.tune_adc(chip, line.now)
+        adc10.tune_adc(chip)
     elif address == at.UCB0TXBUF:
         if not memory[at.UCB0CTL1] & usci_b.UCSWRST:
             memory[address], chip.bus_waiting = value, 1
@@ -121,28 +115,28 @@ def write_peripheral(chip: Record, line: Record, address: int, value: int, mask:
             usci_b.go_on(chip, line.now)
     elif at.UCB0CTL0 <= address < at.UCB0RXBUF:
         memory[address] = value & 0x2E if address == at.UCB0STAT else value  # the rest is read-only
-        usci_b.tune_bus(chip, line)
+        usci_b.tune_bus(chip)
     elif at.P3REN <= address <= at.ADC10AE0:
         if address not in (at.P1IN, at.P2IN, at.P3IN):
             memory[address] = value
-        update_pins(chip, line)
+        update_pins(chip)
         usci_b.go_on(chip, line.now)
     elif at.BCSCTL3 <= address <= at.BCSCTL2 or address == at.IFG1:
-        if address == at.IFG1 and not value & OFIFG and not chip.period[at.ACLK]:
-            await_crystal(chip, line.now)
+        if address == at.IFG1 and not value & clocks.OFIFG and not chip.period[clocks.ACLK]:
+            clocks.await_crystal(chip)
         timers.update_counters(chip)
         memory[address] = value
-        tune_clocks(chip, line)
+        clocks.tune_clocks(chip)
         timers.update_counters(chip)
-        usci.tune_usci(chip, line)
+        usci.tune_usci(chip)
         if not memory[at.UCB0CTL1] & usci_b.UCSWRST:
-            usci_b.tune_bus(chip, line)
+            usci_b.tune_bus(chip)
     elif address not in (at.UCA0RXBUF, at.UCB0RXBUF):
         memory[address] = value & (0xFF ^ usci.UCBUSY) if address == at.UCA0STAT else value
         if address >= at.UCA0CTL0 or not line.bit:  # UCSWRST holds a USCI's enables and flags
-            usci.tune_usci(chip, line)
+            usci.tune_usci(chip)
         if memory[at.UCB0CTL1] & usci_b.UCSWRST:
-            usci_b.tune_bus(chip, line)
+            usci_b.tune_bus(chip)
 
 
 @inlined
@@ -167,7 +161,7 @@ def _write_timer(chip: Record, address: int, value: int) -> None:
         return
     if address == timers.control_register(timer):
         if value & 0x30 and value & 0x300 in (0, 0x300):  # counting on an external clock
-            fail(chip, at.BAD_SETTING, address, value)
+            fail(chip, BAD_SETTING, address, value)
         if value & timers.TACLR:
             value ^= timers.TACLR
             set_word(chip, address + timers.COUNT, 0)

@@ -1,48 +1,34 @@
 """The instruction loop. It runs until a cycle limit, or until something may change the schedule."""
 
 from hil.isa.msp430.emulator import decode as op
+from hil.isa.msp430.emulator import memory_map as at
 from hil.isa.msp430.emulator.alu import operate, packed, unpacked
 from hil.isa.msp430.emulator.bus import read_peripheral, write_peripheral
 from hil.isa.msp430.emulator.clocks import catch_up
+from hil.isa.msp430.emulator.faults import NO_INSTRUCTION, fail
 from hil.isa.msp430.emulator.jit import inlined, internal
 from hil.isa.msp430.emulator.probing import is_entry, note_stack
-from hil.isa.msp430.emulator.state import (
-    FLAGS,
-    FLASH,
-    GIE,
-    IFG2,
-    NO_INSTRUCTION,
-    PC,
-    RAM,
-    RAM_END,
-    SP,
-    SR,
-    UCB0CTL1,
-    UCB0STAT,
-    Record,
-    fail,
-    set_word,
-    word,
-)
+from hil.isa.msp430.emulator.state import FLAGS, GIE, PC, SP, SR, Record, set_word, word
 
 
 @inlined
-def _load(chip: Record, line: Record, address: int, mask: int, cycles: int) -> tuple[int, bool]:
+def _load(chip: Record, address: int, mask: int, cycles: int) -> tuple[int, bool]:
     """The value, and whether reading it may have changed the schedule."""
-    if address >= FLASH or RAM <= address < RAM_END:
+    if address >= at.FLASH or at.RAM <= address < at.RAM_END:
         return chip.memory[address] if mask == 0xFF else word(chip, address), False
-    if mask == 0xFF and address in (IFG2, UCB0CTL1):  # polled in loops, and changed only by events
+    # These are polled in loops, and changed only by events.
+    if mask == 0xFF and address in (at.IFG2, at.UCB0CTL1):
         return chip.memory[address], False
-    catch_up(chip, line, cycles)
-    return read_peripheral(chip, line, address, mask), address != UCB0STAT or mask != 0xFF
+    catch_up(chip, cycles)
+    return read_peripheral(chip, address, mask), address != at.UCB0STAT or mask != 0xFF
 
 
 @inlined
-def _store(chip: Record, line: Record, address: int, value: int, mask: int, cycles: int) -> bool:
+def _store(chip: Record, address: int, value: int, mask: int, cycles: int) -> bool:
     """Returns whether a peripheral took the value."""
-    if not RAM <= address < RAM_END:
-        catch_up(chip, line, cycles)
-        write_peripheral(chip, line, address, value, mask)
+    if not at.RAM <= address < at.RAM_END:
+        catch_up(chip, cycles)
+        write_peripheral(chip, address, value, mask)
         return True
     if mask == 0xFF:
         chip.memory[address] = value
@@ -52,10 +38,10 @@ def _store(chip: Record, line: Record, address: int, value: int, mask: int, cycl
 
 
 @internal
-def execute(chip: Record, code: Record, line: Record, limit: int) -> None:
+def execute(chip: Record, code: Record, limit: int) -> None:
     registers, probe = chip.registers, chip.probe
     pc = here = registers[PC] & 0xFFFE
-    flags, cycles = unpacked(registers[SR]), line.cycles
+    flags, cycles = unpacked(registers[SR]), chip.line.cycles
     while cycles < limit:
         instruction = code[pc >> 1]
         kind, operands, mask = instruction.kind, instruction.operands, instruction.mask & 0xFFFF
@@ -77,7 +63,7 @@ def execute(chip: Record, code: Record, line: Record, limit: int) -> None:
             registers[PC], registers[SR] = pc, registers[SR] & ~FLAGS | packed(flags)
             a = registers[instruction.source] + instruction.offset
         if operands & op.FROM_MEMORY:
-            a, leave = _load(chip, line, address, mask, cycles)
+            a, leave = _load(chip, address, mask, cycles)
             registers[instruction.source] = (
                 registers[instruction.source] + instruction.increment & 0xFFFF
             )
@@ -85,7 +71,7 @@ def execute(chip: Record, code: Record, line: Record, limit: int) -> None:
         if operands & op.TO_MEMORY:
             address = b + instruction.displacement & 0xFFFF
             if kind != op.MOV:
-                b, touched = _load(chip, line, address, mask, cycles)
+                b, touched = _load(chip, address, mask, cycles)
                 leave |= touched
 
         writes = operands & (op.TO_MEMORY | op.IN_PLACE) != 0 and not kind & (op.CMP | op.BIT)
@@ -100,7 +86,7 @@ def execute(chip: Record, code: Record, line: Record, limit: int) -> None:
             elif target == SP:
                 registers[SP] = result & 0xFFFE
                 probe.highest_sp = max(probe.highest_sp, registers[SP])
-                leave |= note_stack(probe, line, registers[SP], here)
+                leave |= note_stack(chip, registers[SP], here)
             else:
                 chip.gie_changed = (registers[SR] ^ result) & GIE
                 registers[SR], flags, leave = result, unpacked(result), True
@@ -115,14 +101,14 @@ def execute(chip: Record, code: Record, line: Record, limit: int) -> None:
         else:
             address = registers[SP] = registers[SP] - 2 & 0xFFFF
             result, writes = a & mask, True
-            leave |= note_stack(probe, line, address, here)
+            leave |= note_stack(chip, address, here)
             if kind == op.CALL:
                 result, pc = pc, a & 0xFFFE
                 leave |= is_entry(probe, pc)
         if writes:
-            leave |= _store(chip, line, address, result, mask, cycles)
+            leave |= _store(chip, address, result, mask, cycles)
         if leave:
             break
     registers[PC], registers[SR] = pc, registers[SR] & ~FLAGS | packed(flags)
     chip.fault_pc = here
-    catch_up(chip, line, cycles)
+    catch_up(chip, cycles)

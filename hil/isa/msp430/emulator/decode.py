@@ -5,7 +5,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from hil.isa.msp430.emulator.state import DISCARD, FLASH, PC, SP, SR, ZERO
+from hil.isa.msp430.emulator import memory_map as at
+from hil.isa.msp430.emulator.state import DISCARD, PC, SP, SR, ZERO
 
 # One bit for each kind: tests of bits compile to branches, which the host predicts better than the
 # jump table that numbers would give. Two-operand kinds have the bit of their opcode.
@@ -61,7 +62,7 @@ def decode_flash(contents: bytes) -> NDArray[Any]:
     code[:] = Instruction()
     for index, opcode in enumerate(words):
         if opcode != ERASED:
-            code[FLASH // 2 + index] = _decode(FLASH + 2 * index, *words[index : index + 3])
+            code[at.FLASH // 2 + index] = _decode(at.FLASH + 2 * index, *words[index : index + 3])
     return code
 
 

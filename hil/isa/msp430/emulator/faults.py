@@ -2,8 +2,11 @@
 
 from hil.errors import EmulatorLimitError, FirmwareError, HilError
 from hil.isa.msp430.emulator import decode
-from hil.isa.msp430.emulator import state as at
-from hil.isa.msp430.emulator.state import Record
+from hil.isa.msp430.emulator import memory_map as at
+from hil.isa.msp430.emulator.jit import inlined
+from hil.isa.msp430.emulator.state import SP, Record
+
+NO_INSTRUCTION, BAD_READ, BAD_WRITE, BAD_SETTING, ERRATUM_USCI30 = range(1, 6)
 
 # Registers that the chip has and the emulator lacks.
 MISSING = {
@@ -30,25 +33,31 @@ SETTINGS = {
 }
 
 
+@inlined
+def fail(chip: Record, fault: int, address: int, value: int) -> None:
+    if not chip.fault:
+        chip.fault, chip.fault_address, chip.fault_value = fault, address, value
+
+
 def explain(chip: Record) -> tuple[type[HilError], str]:
-    fault, address, value = (int(chip[name]) for name in ("fault", "fault_address", "fault_value"))
-    if fault == at.BAD_SETTING:
+    fault, address, value = chip.fault, chip.fault_address, chip.fault_value
+    if fault == BAD_SETTING:
         what = SETTINGS.get(address, "Timer_A's capture mode")
         return EmulatorLimitError, f"{what} ({value:#x} in the register at {address:#06x})"
-    if fault == at.ERRATUM_USCI30:
+    if fault == ERRATUM_USCI30:
         return FirmwareError, (
             "UCB0RXBUF was read during the seventh bit of the next I2C byte, which can abort the "
             "transfer (erratum USCI30); read it sooner, or wait for UCSCLLOW"
         )
-    if fault == at.NO_INSTRUCTION:
+    if fault == NO_INSTRUCTION:
         return FirmwareError, _no_instruction(address, value)
     if address in MISSING:
         return EmulatorLimitError, f"{MISSING[address]} (the register at {address:#06x})"
-    stack = int(chip["registers"][at.SP])
+    stack = chip.registers[SP]
     if address < at.RAM and stack <= at.RAM + 2 and 0 <= stack - address <= 4:
         return FirmwareError, "the stack has outgrown the RAM"
     width = "byte" if value == 0xFF else "word"
-    access = f"a {width} {'read' if fault == at.BAD_READ else 'write'}"
+    access = f"a {width} {'read' if fault == BAD_READ else 'write'}"
     if address >= at.FLASH or at.INFO <= address < at.INFO_END:
         return FirmwareError, f"{access} of the flash at {address:#06x}, which is locked"
     place = "register of that width" if address < at.RAM else "memory"

@@ -6,12 +6,13 @@ from hil.isa.msp430.emulator.state import NEVER, PC, SP, Record
 
 
 @inlined
-def note_stack(probe: Record, line: Record, sp: int, pc: int) -> bool:
+def note_stack(chip: Record, sp: int, pc: int) -> bool:
     """Returns whether the stack has gone below its floor."""
+    probe = chip.probe
     if sp >= probe.lowest_sp:
         return False
     probe.lowest_sp, probe.lowest_pc = sp, pc
-    line.stop |= sp < probe.stack_floor
+    chip.line.stop |= sp < probe.stack_floor
     return bool(sp < probe.stack_floor)
 
 
@@ -21,9 +22,9 @@ def is_entry(probe: Record, pc: int) -> bool:
 
 
 @inlined
-def note_calls(chip: Record, line: Record) -> None:
+def note_calls(chip: Record) -> None:
     """The instruction loop ends at each entry to the engine, each return from it, and each RETI."""
-    probe, sp = chip.probe, chip.registers[SP]
+    probe, line, sp = chip.probe, chip.line, chip.registers[SP]
     if not probe.call:
         for function in range(len(probe.entries)):
             if chip.registers[PC] == probe.entries[function]:

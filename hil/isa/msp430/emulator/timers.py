@@ -1,21 +1,11 @@
 """Timer_A in compare mode, and the watchdog. They count only when someone looks, or when due."""
 
-from hil.isa.msp430.emulator.clocks import WDTHOLD, WDTSSEL, WDTTMSEL
+from hil.isa.msp430.emulator import memory_map as at
+from hil.isa.msp430.emulator.clocks import ACLK, SMCLK, WDTHOLD, WDTSSEL, WDTTMSEL
 from hil.isa.msp430.emulator.jit import inlined, internal
-from hil.isa.msp430.emulator.state import (
-    ACLK,
-    IFG1,
-    NEVER,
-    SMCLK,
-    TA0CTL,
-    TA1CTL,
-    WATCHDOG,
-    WDTCTL,
-    Record,
-    set_word,
-    word,
-)
+from hil.isa.msp430.emulator.state import NEVER, Record, set_word, word
 
+WATCHDOG = 2  # counters 0 and 1 are the two Timer_A
 CCTL, COUNT, CCR = 0x02, 0x10, 0x12  # from a timer's control register
 TAIFG, TAIE, TACLR, CCIFG, CCIE, CAP = 0x01, 0x02, 0x04, 0x01, 0x10, 0x100
 STOPPED, UP, CONTINUOUS, UP_DOWN = range(4)
@@ -24,7 +14,21 @@ WDTIFG, WDTCNTCL = 0x01, 0x08
 
 @inlined
 def control_register(timer: int) -> int:
-    return TA1CTL if timer else TA0CTL
+    return at.TA1CTL if timer else at.TA0CTL
+
+
+@inlined
+def _take_ticks(chip: Record, counter: int, source: int, tick: int) -> int:
+    """The counter's ticks since the last call. From now on it has this source and period."""
+    ticks = 0
+    if chip.tick[counter]:
+        elapsed = chip.clock_time[chip.source[counter]] - chip.ticked_at[counter]
+        ticks = elapsed // chip.tick[counter]
+        chip.ticked_at[counter] += ticks * chip.tick[counter]
+    if tick != chip.tick[counter] or source != chip.source[counter]:
+        chip.source[counter], chip.tick[counter] = source, tick
+        chip.ticked_at[counter] = chip.clock_time[source]
+    return ticks
 
 
 @internal
@@ -36,17 +40,10 @@ def update_timer(chip: Record, timer: int) -> None:
     base, memory = control_register(timer), chip.memory
     control = word(chip, base)
     mode, top = control >> 4 & 3, word(chip, base + CCR)
-    ticks = 0
-    if chip.tick[timer]:
-        ticks = (chip.clock_time[chip.source[timer]] - chip.ticked_at[timer]) // chip.tick[timer]
-        chip.ticked_at[timer] += ticks * chip.tick[timer]
-
     source = SMCLK if control & 0x200 else ACLK
     counts = mode == CONTINUOUS or (mode != STOPPED and top > 0)
     tick = chip.period[source] << (control >> 6 & 3) if counts else 0
-    if tick != chip.tick[timer] or source != chip.source[timer]:
-        chip.source[timer], chip.tick[timer] = source, tick
-        chip.ticked_at[timer] = chip.clock_time[source]
+    ticks = _take_ticks(chip, timer, source, tick)
     chip.due[timer] = NEVER
     if not tick:
         return
@@ -98,25 +95,19 @@ def interrupt_vector_register(chip: Record, base: int) -> int:
 def update_watchdog(chip: Record) -> None:
     """The watchdog's counterpart of `update_timer`."""
     memory = chip.memory
-    control = memory[WDTCTL]
-    count = word(chip, WDTCTL + 2)  # an address that firmware cannot reach
+    control = memory[at.WDTCTL]
+    count = word(chip, at.WDTCTL + 2)  # an address that firmware cannot reach
     interval = 1 << (15, 13, 9, 6)[control & 3]
-    if chip.tick[WATCHDOG]:
-        elapsed = chip.clock_time[chip.source[WATCHDOG]] - chip.ticked_at[WATCHDOG]
-        ticks = elapsed // chip.tick[WATCHDOG]
-        chip.ticked_at[WATCHDOG] += ticks * chip.tick[WATCHDOG]
-        if count % interval + ticks >= interval:
-            memory[IFG1] |= WDTIFG
-            chip.reset_wanted |= not control & WDTTMSEL
-        count += ticks
     source = ACLK if control & WDTSSEL else SMCLK
     tick = 0 if control & WDTHOLD else chip.period[source]
+    ticks = _take_ticks(chip, WATCHDOG, source, tick)
+    if count % interval + ticks >= interval:
+        memory[at.IFG1] |= WDTIFG
+        chip.reset_wanted |= not control & WDTTMSEL
+    count += ticks
     if control & WDTCNTCL:
-        memory[WDTCTL], count = control ^ WDTCNTCL, 0
-    if tick != chip.tick[WATCHDOG] or source != chip.source[WATCHDOG]:
-        chip.source[WATCHDOG], chip.tick[WATCHDOG] = source, tick
-        chip.ticked_at[WATCHDOG] = chip.clock_time[source]
-    set_word(chip, WDTCTL + 2, count)
+        memory[at.WDTCTL], count = control ^ WDTCNTCL, 0
+    set_word(chip, at.WDTCTL + 2, count)
     wait = interval - count % interval
     chip.due[WATCHDOG] = chip.ticked_at[WATCHDOG] + wait * tick if tick else NEVER
 

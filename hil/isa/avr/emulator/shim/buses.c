@@ -174,7 +174,7 @@ void reset_buses(machine_t *m)
 {
     m->spi_end = m->twi_end = NEVER;
     m->wires->request = 0;
-    if (m->has_wires)
+    if (m->core->has_wires)
         release_twi(m);
 }
 

@@ -1,6 +1,5 @@
 /* What stops the chip: faults of the firmware, and settings that simavr would ignore. */
 #include <stdarg.h>
-#include <stdio.h>
 #include <string.h>
 
 #include "machine.h"
@@ -21,21 +20,21 @@ static const struct { uint16_t address; uint8_t bits; const char *what; } missin
 };
 enum { MISSING = sizeof missing / sizeof missing[0] };
 
-int stack_is_lost(const machine_t *m) { return stack_top(m) < m->ram_start || stack_top(m) > m->ram_end; }
+int stack_is_lost(const machine_t *m) { return stack_top(m) < m->core->ram_start || stack_top(m) > m->core->ram_end; }
 
+/* Python reads `why` later, so it must be a constant. */
 static void stop(machine_t *m, const char *why, int is_limit)
 {
-    if (!m->fault[0]) {
-        snprintf(m->fault, sizeof m->fault, "0x%04x %s", m->avr->pc, why);
-        m->is_limit = is_limit;
-    }
+    core_t *core = m->core;
+    if (!core->fault)
+        core->fault = (intptr_t)why, core->fault_pc = m->avr->pc, core->is_limit = is_limit;
     m->line->stop = 1;
     reschedule(m);
 }
 
 void fail(machine_t *m, const char *why)
 {
-    if (m->avr->pc >= m->flash_size - 1)
+    if (m->avr->pc >= m->core->flash_size - 1)
         why = "there is no code there (a wild jump, or a return on a damaged stack)";
     else if (stack_is_lost(m))
         why = "the stack has outgrown the RAM";

@@ -49,37 +49,38 @@ void restart(machine_t *m, avr_regbit_t cause)
     after_reset(m, cycle);
 }
 
+EXPORTED void machine_program(machine_t *m, const uint8_t *flash) { memcpy(m->flash, flash, m->core->flash_size); }
+
 EXPORTED void machine_reset(machine_t *m, uint32_t address)
 {
-    m->fault[0] = 0;
+    m->core->fault = 0;
     m->avr->reset_pc = address;
-    m->probe->highest_sp = m->ram_end;
+    m->probe->highest_sp = m->core->ram_end;
     restart(m, m->avr->reset_flags.extrf);
 }
 
 EXPORTED void machine_close(machine_t *m)
 {
+    m->avr->data = NULL; /* it is Python's to free */
     avr_terminate(m->avr);
     free(m->avr);
     free(m);
 }
 
 /* NULL if simavr does not know the chip, or the chip has no USART. */
-EXPORTED machine_t *machine_open(const char *mcu, uint32_t frequency, line_t *line, wires_t *wires, probe_t *probe)
+EXPORTED machine_t *machine_open(const char *mcu, uint32_t frequency, core_t *core)
 {
     avr_t *avr = avr_make_mcu_by_name(mcu);
     if (!avr)
         return NULL;
     avr_init(avr);
     avr->frequency = frequency;
-    /* simavr makes a wild access whether or not it reports it, so every address must exist. */
-    avr->data = realloc(avr->data, 1 << 16);
-    free(avr->flash);
-    avr->flash = calloc(1 << 24, 1);
-    machine_t *m = calloc(1, sizeof *m);
-    *m = (machine_t){.data = avr->data, .flash = avr->flash, .flash_size = avr->flashend + 1,
-                     .ram_start = avr->ioend + 1, .ram_end = avr->ramend + 1,
-                     .avr = avr, .line = line, .wires = wires, .probe = probe};
+    free(avr->data), free(avr->flash);
+    avr->data = core->memory;
+    avr->flash = calloc(1 << 24, 1); /* for wild accesses, as with `memory` */
+    core->flash_size = avr->flashend + 1, core->ram_start = avr->ioend + 1, core->ram_end = avr->ramend + 1;
+    machine_t *m = malloc(sizeof *m);
+    *m = (machine_t){avr, core, &core->line, &core->wires, &core->probe, avr->data, .flash = avr->flash};
     avr->custom.data = m;
     for (avr_io_t *io = avr->io_port; io; io = io->next)
         if (!strcmp(io->kind, "uart") && (!m->uart || ((avr_uart_t *)io)->name < m->uart->name))
@@ -88,14 +89,14 @@ EXPORTED machine_t *machine_open(const char *mcu, uint32_t frequency, line_t *li
         machine_close(m);
         return NULL;
     }
-    m->has_wires = !strcmp(avr->mmcu, "atmega328") || !strcmp(avr->mmcu, "atmega168");
+    core->has_wires = !strcmp(avr->mmcu, "atmega328") || !strcmp(avr->mmcu, "atmega168");
     open_interrupts(m);
     open_faults(m);
     open_usart(m);
     open_sleep(m);
     open_watchdog(m);
     open_probe(m);
-    if (m->has_wires) {
+    if (core->has_wires) {
         open_pins(m);
         open_buses(m);
     }
@@ -116,7 +117,7 @@ static void execute(machine_t *m, int64_t cycles)
         fall_asleep(m);
     else if (avr->state != cpu_Running || (stack_is_lost(m) && m->sp_written_at < 0))
         fail(m, "the program crashed");
-    if (m->histogram && pc < m->flash_size)
+    if (m->histogram && pc < m->core->flash_size)
         m->histogram[pc] += avr->cycle - start;
     note_calls(m);
 }
@@ -137,16 +138,17 @@ static void run_timers(machine_t *m)
     }
 }
 
-EXPORTED void machine_run(machine_t *m, int64_t end)
+EXPORTED void machine_run(machine_t *m, int64_t end, int64_t *histogram)
 {
     avr_t *avr = m->avr;
     line_t *line = m->line;
+    m->histogram = histogram;
     avr->vcc = avr->avcc = m->wires->millivolts;
     if (m->wires->outside_changed) {
         m->wires->outside_changed = 0;
         update_pins(m);
     }
-    while (!m->fault[0]) {
+    while (!m->core->fault) {
         run_timers(m);
         update_buses(m);
         if (m->watchdog_due <= now(m) && !line->stop)
@@ -174,11 +176,11 @@ EXPORTED void machine_run(machine_t *m, int64_t end)
             next = earlier(next, avr->cycle_timers.timer->when);
         int64_t quiet = next > (int64_t)avr->cycle ? next - avr->cycle : 0;
         if (asleep)
-            avr->cycle += quiet, m->state_ticks[IDLE] += quiet;
+            avr->cycle += quiet, m->core->power_ticks[IDLE] += quiet;
         else
             execute(m, quiet);
     }
-    line->stop |= m->fault[0] != 0;
+    line->stop |= m->core->fault != 0;
     line->now = now(m);
-    line->cycles = m->state_ticks[ACTIVE] = avr->cycle - m->state_ticks[IDLE];
+    line->cycles = m->core->power_ticks[ACTIVE] = avr->cycle - m->core->power_ticks[IDLE];
 }

@@ -7,13 +7,11 @@
 #include <simavr/sim_avr.h>
 #include <simavr/sim_core.h>
 
-#include "shared.h" /* line_t, wires_t, probe_t and their constants, written by library.py */
+#include "shared.h" /* core_t, the records in it and their constants, written by library.py */
 
 #define NEVER INT64_MAX
 #define EXPORTED __attribute__((visibility("default")))
 
-enum { ACTIVE, IDLE, POWER_DOWN, STANDBY, WAKING, POWER_STATES }; /* as in library.py */
-enum { ADC_LOAD, WATCHDOG_LOAD, BROWN_OUT_LOAD, LOADS };
 enum { PINB = 0x23, EIFR = 0x3C, SPCR = 0x4C, WDTCSR = 0x60, PRR = 0x64, ADCSRA = 0x7A, TWCR = 0xBC };
 enum { WAKE_CYCLES = 4 }; /* on top of those of entering the interrupt */
 enum { SPE = 0x40, TWEN = 0x04, WDE = 0x08, WDIE = 0x40, RXEN = 0x10, TXEN = 0x08 };
@@ -24,18 +22,14 @@ typedef struct machine_t machine_t;
 typedef int (*hook_t)(machine_t *m, uint16_t address, uint8_t value);
 
 struct machine_t {
-    uint8_t *data, *flash; /* down to `fault`, as in library.py */
-    int64_t *histogram;
-    int64_t state_ticks[POWER_STATES], load_ticks[LOADS];
-    uint32_t flash_size, ram_start, ram_end;
-    int has_wires; /* the pins and buses are the ATmega328P's */
-    int is_limit;  /* the fault is the emulator's, not the firmware's */
-    char fault[160];
-
     avr_t *avr;
+    core_t *core; /* what Python sees; the next four point into it */
     line_t *line;
     wires_t *wires;
     probe_t *probe;
+    uint8_t *data;
+    uint8_t *flash;
+    int64_t *histogram; /* cycles by address, or NULL */
 
     avr_uart_t *uart;
     int64_t rx_end, tx_end;

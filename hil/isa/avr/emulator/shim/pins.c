@@ -19,7 +19,7 @@ static void flag_changes(machine_t *m, int64_t changed)
 
 void update_pins(machine_t *m)
 {
-    if (!m->has_wires)
+    if (!m->core->has_wires)
         return;
     wires_t *wires = m->wires;
     int64_t out = of_all_ports(m, PORT), driven = of_all_ports(m, DDR);
@@ -48,7 +48,7 @@ void update_pins(machine_t *m)
 
 void pulse_rxd(machine_t *m)
 {
-    if (m->has_wires)
+    if (m->core->has_wires)
         flag_changes(m, RXD);
 }
 

@@ -17,7 +17,7 @@ static int may_call_engine(const machine_t *m)
     if (word == 0x940E) /* CALL within 128 KB */
         return entry_at(m->probe, 2 * *(uint16_t *)(m->flash + next));
     if ((word & 0xF000) == 0xD000) /* RCALL */
-        return entry_at(m->probe, (next + m->flash_size + (int16_t)(word << 4) / 8) % m->flash_size);
+        return entry_at(m->probe, (next + m->core->flash_size + (int16_t)(word << 4) / 8) % m->core->flash_size);
     return (word & 0xFE0E) == 0x940E || (word & 0xFFEF) == 0x9509; /* a far CALL, ICALL or EICALL */
 }
 

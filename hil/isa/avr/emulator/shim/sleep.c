@@ -36,13 +36,13 @@ void sleep_deeply(machine_t *m, int64_t until)
     }
     int64_t quiet = earlier(until, m->wake_at) - now(m);
     m->frozen += quiet;
-    m->state_ticks[m->deep] += quiet;
+    m->core->power_ticks[m->deep] += quiet;
     if (m->tx_end != NEVER)
         m->tx_end += quiet;
     if (m->deep != WAKING) {
-        m->load_ticks[ADC_LOAD] += m->data[ADCSRA] & ADEN ? quiet : 0;
-        m->load_ticks[WATCHDOG_LOAD] += m->watchdog_due != NEVER ? quiet : 0;
-        m->load_ticks[BROWN_OUT_LOAD] += m->brown_out_off ? 0 : quiet;
+        m->core->peripheral_ticks[ADC] += m->data[ADCSRA] & ADEN ? quiet : 0;
+        m->core->peripheral_ticks[WATCHDOG] += m->watchdog_due != NEVER ? quiet : 0;
+        m->core->peripheral_ticks[BROWN_OUT] += m->brown_out_off ? 0 : quiet;
     }
     if (m->wake_at <= now(m)) {
         m->deep = 0;
