@@ -40,7 +40,7 @@ class Commands(StrictModel):
     expects: tuple[Expectation, ...] = ()  # asked after each recording, or with the output on
 
     def queries(self) -> list[str]:
-        return [expectation.query for expectation in self.requires + self.expects]
+        return [self.error_query, *(each.query for each in self.requires + self.expects)]
 
 
 class CurrentRange(StrictModel):

@@ -76,6 +76,7 @@ def test_one_instrument_has_one_lock_however_it_is_spelt(read):
         (f"{SUPPLY}channel = 4", "at most 3"),
         (OWN_SUPPLY.replace("{limit_amps}", "3"), "must set both"),
         (OWN_SUPPLY.replace("{volts}", "{volt}"), "did you mean 'volts'"),
+        (OWN_SUPPLY + 'error_query = "ERR? (@{chanel})"', "did you mean 'channel'"),
         (OWN_SUPPLY.replace('setup = ["', 'setup = ["outp 1,(@1)", "'), "output on"),
         (OWN_SUPPLY.replace('"VOLT? ', '"VOLT '), "volts_setting"),
     ],
