@@ -10,6 +10,7 @@ from pydantic import Field, NonNegativeFloat, PositiveFloat, model_validator
 from hil.files import StrictModel, read_toml, unknown
 from hil.paths import FIXTURES
 
+Role = Literal["meter", "supply"]
 ScpiLine = Annotated[str, Field(pattern=r"^[ -~]+$")]  # one line of ASCII
 Query = Annotated[str, Field(pattern=r"^[ -~]*\?[ -~]*$")]
 PLACEHOLDER = re.compile(r"\{(\w*)\}")
@@ -97,6 +98,8 @@ class Description(StrictModel):
 
 
 @cache
-def shipped() -> dict[str, Description]:
+def shipped(role: Role) -> dict[str, Commands]:
+    """By the name of their driver."""
     paths = sorted((FIXTURES / "instruments").glob("*.toml"))
-    return {path.stem: read_toml(path, Description) for path in paths}
+    found = {path.stem: getattr(read_toml(path, Description), role) for path in paths}
+    return {driver: commands for driver, commands in found.items() if commands}

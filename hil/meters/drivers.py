@@ -31,15 +31,12 @@ def _driver(table: Any, known: list[str]) -> str:
 
 
 def _meter_settings(table: Any) -> MeterSettings:
-    if isinstance(table, MeterSettings):
-        return table
-    described = ["scpi", *(name for name, each in shipped().items() if each.meter)]
     own: dict[str, type[MeterSettings]] = {
         "ina226": Ina226Settings,
         "ina228": Ina228Settings,
         "ppk2": Ppk2MeterSettings,
+        **dict.fromkeys(["scpi", *shipped("meter")], ScpiMeterSettings),
     }
-    own |= dict.fromkeys(described, ScpiMeterSettings)
     added = entry_points(group=ENTRY_POINTS)
     driver = _driver(table, [*own, *sorted(added.names)])
     if driver in own:
@@ -54,12 +51,8 @@ def _meter_settings(table: Any) -> MeterSettings:
 
 
 def _supply_settings(table: Any) -> SupplySettings:
-    if isinstance(table, SupplySettings):
-        return table
-    described = ["scpi", *(name for name, each in shipped().items() if each.supply)]
-    own: dict[str, type[SupplySettings]] = {"ppk2": Ppk2SupplySettings}
-    own |= dict.fromkeys(described, ScpiSupplySettings)
-    return own[_driver(table, list(own))].model_validate(table)
+    is_ppk2 = _driver(table, ["ppk2", "scpi", *shipped("supply")]) == "ppk2"
+    return (Ppk2SupplySettings if is_ppk2 else ScpiSupplySettings).model_validate(table)
 
 
 def _comparable(meters: tuple[MeterSettings, ...]) -> tuple[MeterSettings, ...]:

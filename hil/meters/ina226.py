@@ -8,18 +8,15 @@ from hil.errors import InstrumentError
 from hil.figures import Source
 from hil.meters.i2c import RegisterBus
 from hil.meters.meter import Finding, MeterInfo, Trace
-from hil.meters.shunt_monitor import CONFIGURATION, MonitorChip, ShuntMonitor, ShuntSettings
+from hil.meters.shunt_monitor import CONFIGURATION, ShuntMonitor, ShuntSettings
 from hil.meters.zero import Zero, load_zero, zero_finding
 
 SHUNT, BUS, MASK, MAKER = 0x01, 0x02, 0x06, 0xFE
-READY = 0x0008  # CVRF in MASK: set by a whole averaged result, cleared by reading MASK
 SHUNT_STEP, BUS_STEP = 2.5e-6, 1.25e-3  # volts per bit
 SHUNT_OFFSET, BUS_OFFSET, GAIN_ERROR = 10e-6, 7.5e-3, 0.001  # the sheet's maxima
 BIAS_AMPS = 20e-6  # IN- draws up to this through the shunt (revision A); a zero removes it
 BUS_INPUT_AMPS = 7e-6  # VBUS is 830 kΩ
 
-WATCH_SHUNT = 0x4925  # 128 conversions of 1.1 ms: 7.04 periods of 50 Hz
-BUS_ONCE = 0x4322  # 4 conversions of 1.1 ms
 READING_SECONDS = 128 * 1.1e-3
 POLL_SECONDS = READING_SECONDS / 4
 
@@ -38,15 +35,11 @@ def swap(word: int) -> int:
 class Ina226(ShuntMonitor):
     """Current is worked out on the host: a supply dip silently zeroes the chip's own scale."""
 
-    CHIP = MonitorChip(
-        name="INA226",
-        maker_register=MAKER,
-        die=0x226,
-        mode_register=CONFIGURATION,
-        bus_once=BUS_ONCE,
-        flags_register=MASK,
-        ready=READY,
-    )
+    NAME, DIE = "INA226", 0x226
+    MAKER_REGISTER, MODE_REGISTER, FLAGS_REGISTER = MAKER, CONFIGURATION, MASK
+    WATCH_SHUNT = 0x4925  # 128 conversions of 1.1 ms: 7.04 periods of 50 Hz
+    BUS_ONCE = 0x4322  # 4 conversions of 1.1 ms
+    READY = 0x0008  # CVRF in MASK: set by a whole averaged result, cleared by reading MASK
 
     def __init__(
         self,
@@ -83,15 +76,15 @@ class Ina226(ShuntMonitor):
             raise InstrumentError(f"{self._name}: {finding.text}; {finding.remedy}")
 
         def poll() -> None:
-            if not registers.read(MASK) & READY:
+            if not registers.read(MASK) & self.READY:
                 return
             code = registers.read(SHUNT, signed=True)
-            if self._has_restarted(WATCH_SHUNT):
-                registers.write(CONFIGURATION, WATCH_SHUNT)
+            if self._has_restarted():
+                registers.write(CONFIGURATION, self.WATCH_SHUNT)
             else:
                 trace.add(self._clock.now(), self._amps(code), volts)
 
-        registers.write(CONFIGURATION, WATCH_SHUNT)
+        registers.write(CONFIGURATION, self.WATCH_SHUNT)
         with self._clock.every(POLL_SECONDS, poll):
             yield trace
 

@@ -12,7 +12,7 @@ from hil.errors import InstrumentError
 from hil.figures import Source
 from hil.meters.i2c import RegisterBus
 from hil.meters.meter import Finding, MeterInfo, Trace
-from hil.meters.shunt_monitor import CONFIGURATION, MonitorChip, ShuntMonitor, ShuntSettings
+from hil.meters.shunt_monitor import CONFIGURATION, ShuntMonitor, ShuntSettings
 
 ADC_CONFIG, SHUNT_CAL, VSHUNT, VBUS, CHARGE, DIAG_ALRT = 0x1, 0x2, 0x4, 0x5, 0xA, 0xB
 SOVL, SUVL, MANUFACTURER_ID = 0xC, 0xD, 0x3E
@@ -26,9 +26,7 @@ LIMIT = 0x7F00  # just under full scale
 SHUNT_OFFSET, BUS_OFFSET, CHARGE_ERROR, BUS_GAIN_ERROR = 1e-6, 2.5e-3, 0.01, 0.0005
 BIAS_AMPS, BUS_INPUT_AMPS, INPUT_OHMS = 2.5e-9, 7e-6, 92e3
 
-WATCH_SHUNT = 0xAB6C  # conversions of 1,052 µs; VSHUNT is the mean of 128, but each is summed
-MEAN_SECONDS = 128 * 1052e-6
-BUS_ONCE = 0x1B69  # 4 such conversions
+MEAN_SECONDS = 128 * 1052e-6  # what VSHUNT is the mean of
 READING_SECONDS, POLL_SECONDS = 0.2, 0.05
 # The sum is timed by the host, so one that took longer to read is not used. Two such doubts of
 # half this are the timing error of a 10 s trial.
@@ -86,15 +84,11 @@ class _Means:
 
 
 class Ina228(ShuntMonitor):
-    CHIP = MonitorChip(
-        name="INA228",
-        maker_register=MANUFACTURER_ID,
-        die=0x228,
-        mode_register=ADC_CONFIG,
-        bus_once=BUS_ONCE,
-        flags_register=DIAG_ALRT,
-        ready=CNVRF,
-    )
+    NAME, DIE = "INA228", 0x228
+    MAKER_REGISTER, MODE_REGISTER, FLAGS_REGISTER = MANUFACTURER_ID, ADC_CONFIG, DIAG_ALRT
+    WATCH_SHUNT = 0xAB6C  # conversions of 1,052 µs; VSHUNT is the mean of 128, but each is summed
+    BUS_ONCE = 0x1B69  # 4 such conversions
+    READY = CNVRF
 
     def __init__(
         self, bus: RegisterBus, settings: ShuntSettings, clock: Clock, source: Source
@@ -133,7 +127,7 @@ class Ina228(ShuntMonitor):
             after = now()
             if (flags := self._registers.read(DIAG_ALRT)) & (SHNTOL | SHNTUL):
                 raise self._overload(is_negative=not flags & SHNTOL)
-            if self._has_restarted(WATCH_SHUNT):
+            if self._has_restarted():
                 self._start()
                 readings, means = _Readings(trace, volts, now() + DARK_SECONDS), _Means(now())
                 return
@@ -165,7 +159,7 @@ class Ina228(ShuntMonitor):
             (DIAG_ALRT, ALATCH),
             (CONFIGURATION, RSTACC),
             (CONFIGURATION, 0),  # the sheet does not say that RSTACC clears itself
-            (ADC_CONFIG, WATCH_SHUNT),
+            (ADC_CONFIG, self.WATCH_SHUNT),
         ):
             self._registers.write(register, value)
         self._registers.read(DIAG_ALRT)  # clears the flags of earlier conversions

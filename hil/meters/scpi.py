@@ -2,15 +2,16 @@
 
 import re
 import time
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from threading import RLock
 from typing import Any, ClassVar
 
-from pydantic import Field, field_validator
+from pydantic import Field, field_validator, model_validator
 
 from hil.errors import InstrumentError
-from hil.meters.descriptions import Commands, Expectation, fill
+from hil.meters.connections import SharedConnection, on_failure
+from hil.meters.descriptions import Commands, Expectation, Role, fill, shipped
 from hil.meters.settings import DeviceSettings
 from hil.wirelog import DeviceLog
 
@@ -24,10 +25,21 @@ IDENTITY = re.compile(r"[A-Za-z][^,]*(,[^,]*){3}")  # maker, model, serial numbe
 
 
 class ScpiSettings(DeviceSettings):
+    ROLE: ClassVar[Role]
+
     resource: str
     channel: int = Field(default=1, ge=1)
     timeout_s: float = Field(default=2.0, gt=0, le=60)
     visa_library: str = "@py"
+    commands: Commands
+
+    @model_validator(mode="before")
+    @classmethod
+    def _is_described(cls, table: dict[str, Any]) -> dict[str, Any]:
+        commands = table.get("commands", shipped(cls.ROLE).get(table["driver"]))
+        if commands is None:
+            raise ValueError(f"the driver {table['driver']!r} needs a `commands` table")
+        return table | {"commands": commands}
 
     @field_validator("resource")
     @classmethod
@@ -54,35 +66,18 @@ class ScpiSettings(DeviceSettings):
         return re.sub(r"^([a-z]+)0::", r"\1::", self.resource.lower())
 
 
-class Instrument:
-    """One connection, shared where the same instrument is both meter and supply."""
-
-    _open: ClassVar[dict[str, "Instrument"]] = {}
-
-    @classmethod
-    def share(cls, settings: ScpiSettings) -> "Instrument":
-        if settings.lock_key not in cls._open:
-            cls._open[settings.lock_key] = cls(settings)
-        instrument = cls._open[settings.lock_key]
-        instrument._users += 1
-        return instrument
-
+class Instrument(SharedConnection):
     def __init__(self, settings: ScpiSettings) -> None:
+        super().__init__(settings)
         self._settings = settings
         self._session: Any = None  # None while queries and replies may be out of step
-        self._lock, self._users = RLock(), 0
+        self._lock = RLock()
         self._log = DeviceLog("scpi", settings.resource)
         self._last_sent = ""
         self.identity = ""
         self.connections = 0
-        self.guards: list[Callable[[], None]] = []  # what each set-up must leave true
+        self.guards: dict[object, Callable[[], None]] = {}  # what each set-up must leave true
         self.send("*CLS")
-
-    def release(self) -> None:
-        self._users -= 1
-        if not self._users:
-            del self._open[self._settings.lock_key]
-            self.disconnect()
 
     def send(self, command: str) -> tuple[str, int]:
         """The reply (empty unless the command is a query), and the retries that it took."""
@@ -185,23 +180,19 @@ class Instrument:
 class Dialogue:
     """One role's use of an instrument: its description, its values and its count of retries."""
 
-    def __init__(
-        self, settings: ScpiSettings, commands: Commands, values: Mapping[str, float]
-    ) -> None:
-        self._commands, self._values = commands, {"channel": settings.channel, **values}
+    def __init__(self, settings: ScpiSettings, **values: float) -> None:
+        self._commands = commands = settings.commands
+        self._values = {"channel": settings.channel, **values}
         self.instrument = Instrument.share(settings)
         self.name = f"{self.instrument.identity} at {settings.resource}"
         self.retries = 0
-        try:
+        with on_failure(self.instrument.release):
             if commands.identity.casefold() not in self.instrument.identity.casefold():
                 raise InstrumentError(
                     f"{self.name} is not the {commands.identity!r} that the driver "
                     f"{settings.driver!r} is for; correct the resource or the driver"
                 )
             self.expect(commands.requires)
-        except BaseException:
-            self.instrument.release()
-            raise
 
     def send(self, command: str) -> str:
         reply, retries = self.instrument.send(fill(command, self._values))
@@ -225,7 +216,7 @@ class Dialogue:
     def set_up(self) -> None:
         self.send("*CLS")
         self.order(self._commands.setup)
-        for guard in self.instrument.guards:
+        for guard in self.instrument.guards.values():
             guard()
 
     def order(self, commands: Iterable[str]) -> None:

@@ -9,7 +9,8 @@ from pydantic import PositiveFloat, model_validator
 
 from hil.clock import Clock
 from hil.figures import Source
-from hil.meters.descriptions import CurrentRange, MeterCommands, shipped
+from hil.meters.connections import on_failure
+from hil.meters.descriptions import CurrentRange, MeterCommands
 from hil.meters.meter import STATED_VOLTS, Finding, MeterInfo, Trace
 from hil.meters.scpi import Dialogue, ScpiSettings
 from hil.meters.settings import MeterSettings
@@ -19,20 +20,15 @@ SAMPLE_PERIOD = 0.02
 
 
 class ScpiMeterSettings(MeterSettings, ScpiSettings):
+    ROLE = "meter"
+
     range_amps: PositiveFloat  # fixed: changing range can open the circuit for a moment
     volts: PositiveFloat | None = None
-    commands: MeterCommands | None = None
-
-    @property
-    def description(self) -> MeterCommands:
-        found = shipped()[self.driver].meter if self.driver in shipped() else None
-        if commands := self.commands or found:
-            return commands
-        raise ValueError(f"the driver {self.driver!r} needs a `commands` table")
+    commands: MeterCommands
 
     @property
     def range(self) -> CurrentRange:
-        ranges = {each.amps: each for each in self.description.ranges}
+        ranges = {each.amps: each for each in self.commands.ranges}
         if self.range_amps not in ranges:
             raise ValueError(f"range_amps must be one of {', '.join(map(str, ranges))}")
         return ranges[self.range_amps]
@@ -40,11 +36,11 @@ class ScpiMeterSettings(MeterSettings, ScpiSettings):
     @model_validator(mode="after")
     def _complete(self) -> Self:
         _ = self.range
-        if self.timeout_s < 2 * self.description.reading_seconds:
+        if self.timeout_s < 2 * self.commands.reading_seconds:
             raise ValueError("timeout_s must be at least twice the time that a reading takes")
-        if self.description.read_volts is None and self.volts is None:
+        if self.commands.read_volts is None and self.volts is None:
             raise ValueError("this meter reads only current: state the rail's `volts`")
-        if self.description.read_volts and self.volts:
+        if self.commands.read_volts and self.volts:
             raise ValueError("this meter reads the voltage itself: remove `volts`")
         return self
 
@@ -54,8 +50,8 @@ class ScpiMeterSettings(MeterSettings, ScpiSettings):
 
 class ScpiMeter:
     def __init__(self, settings: ScpiMeterSettings, clock: Clock) -> None:
-        self._commands, self._clock = settings.description, clock
-        self._talk = Dialogue(settings, self._commands, {"range_amps": settings.range_amps})
+        self._commands, self._clock = settings.commands, clock
+        self._talk = Dialogue(settings, range_amps=settings.range_amps)
         self._set_up_on = 0  # the connection on which the set-up was last sent
         self._dither = random.Random(0)
         identity = self._talk.instrument.identity
@@ -73,11 +69,8 @@ class ScpiMeter:
             stated_volts=settings.volts,
             note=f"at {settings.volts:g} V as the rig file states" if settings.volts else "",
         )
-        try:
+        with on_failure(self.close):
             self._set_up()
-        except BaseException:
-            self.close()
-            raise
 
     @property
     def retries(self) -> int:

@@ -2,8 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from contextlib import contextmanager
 from pathlib import Path
 from typing import ClassVar
 
@@ -12,6 +11,7 @@ from pydantic import Field, PositiveFloat, field_validator
 from hil.clock import Clock
 from hil.errors import InstrumentError
 from hil.figures import Source
+from hil.meters.connections import on_failure
 from hil.meters.i2c import RegisterBus, Registers, is_hardware, open_bus
 from hil.meters.meter import MeterInfo
 from hil.meters.settings import MeterSettings
@@ -56,22 +56,9 @@ class ShuntSettings(MeterSettings):
     @contextmanager
     def opening(self) -> Iterator[tuple[RegisterBus, Source]]:
         """The bus stays open unless the block fails."""
-        with ExitStack() as undo:
-            bus = open_bus(self.path)
-            undo.callback(bus.close)
+        bus = open_bus(self.path)
+        with on_failure(bus.close):
             yield bus, Source.MEASURED if is_hardware(self.path) else Source.MODELLED
-            undo.pop_all()
-
-
-@dataclass(frozen=True, kw_only=True)
-class MonitorChip:
-    name: str
-    maker_register: int  # the die's id is in the next one
-    die: int
-    mode_register: int
-    bus_once: int  # the mode that converts the bus voltage once
-    flags_register: int
-    ready: int  # the flag of a finished conversion
 
 
 class ShuntMonitor:
@@ -80,18 +67,25 @@ class ShuntMonitor:
     So the shunt alone is converted, without a gap, and the bus once before each recording.
     """
 
-    CHIP: ClassVar[MonitorChip]
+    NAME: ClassVar[str]
+    MAKER_REGISTER: ClassVar[int]  # the die's id is in the next one
+    DIE: ClassVar[int]
+    MODE_REGISTER: ClassVar[int]
+    WATCH_SHUNT: ClassVar[int]  # the mode that converts the shunt alone
+    BUS_ONCE: ClassVar[int]  # the mode that converts the bus voltage once
+    FLAGS_REGISTER: ClassVar[int]
+    READY: ClassVar[int]  # the flag of a finished conversion
+
     info: MeterInfo
 
     def __init__(self, bus: RegisterBus, settings: ShuntSettings, clock: Clock) -> None:
-        chip, self._clock = self.CHIP, clock
-        self._name = f"{chip.name} at {settings.place}"
+        self._clock, self._name = clock, f"{self.NAME} at {settings.place}"
         self._registers = Registers(bus, settings.address, self._name)
-        maker, die = (self._registers.read(chip.maker_register + n) for n in range(2))
-        if maker != TEXAS_INSTRUMENTS or die >> 4 != chip.die:
+        maker, die = (self._registers.read(self.MAKER_REGISTER + n) for n in range(2))
+        if maker != TEXAS_INSTRUMENTS or die >> 4 != self.DIE:
             raise InstrumentError(
-                f"the device at {settings.place} is no {chip.name}: its maker and die are "
-                f"{maker:#06x} and {die:#06x}, not {TEXAS_INSTRUMENTS:#x} and {chip.die:#x}x; "
+                f"the device at {settings.place} is no {self.NAME}: its maker and die are "
+                f"{maker:#06x} and {die:#06x}, not {TEXAS_INSTRUMENTS:#x} and {self.DIE:#x}x; "
                 "check `driver`, and note that some modules carry a look-alike chip"
             )
         self._registers.write(CONFIGURATION, RESET)
@@ -101,10 +95,10 @@ class ShuntMonitor:
         return self._registers.retries
 
     def volts(self) -> float:
-        self._registers.write(self.CHIP.mode_register, self.CHIP.bus_once)
+        self._registers.write(self.MODE_REGISTER, self.BUS_ONCE)
         for _ in range(20):
             self._clock.sleep(BUS_SECONDS)
-            if self._registers.read(self.CHIP.flags_register) & self.CHIP.ready:
+            if self._registers.read(self.FLAGS_REGISTER) & self.READY:
                 return self._bus_volts()
         raise InstrumentError(f"the {self._name} finishes no conversion; check its supply")
 
@@ -114,9 +108,9 @@ class ShuntMonitor:
     @abstractmethod
     def _bus_volts(self) -> float: ...
 
-    def _has_restarted(self, mode: int) -> bool:
+    def _has_restarted(self) -> bool:
         """After a dip of its supply it is back in a mode that watches only part of the time."""
-        if self._registers.read(self.CHIP.mode_register) == mode:
+        if self._registers.read(self.MODE_REGISTER) == self.WATCH_SHUNT:
             return False
         self._registers.log.failed("the chip has lost its settings")
         self._registers.retries += 1

@@ -9,8 +9,8 @@ from hil.boards.labgrid_site import LabgridSite
 from hil.boards.site import Site
 from hil.clock import WallClock
 from hil.errors import RigError
-from hil.meters import Finding, Meter, Supply, SupplyLimits
-from hil.meters.supply import RAIL_DOWN
+from hil.meters import Finding, Meter
+from hil.meters.supply import RAIL_DOWN, Supply, SupplyLimits
 from hil.rig.locks import locked
 from hil.rig.rig import RigBoard
 
@@ -44,9 +44,9 @@ class PowerSwitch:
             max_volts = self._entry.board_type.max_volts
             limits = SupplyLimits(max_volts, revision.probe_volts, table.lines_isolated)
             with self._turn():
-                self._supply = Supply(table.supply, limits, WallClock())
-                findings = self._supply.checks()
-                if all(finding.ok for finding in findings):
+                self._supply = table.supply.open(limits, WallClock())
+                findings.append(finding := self._supply.check())
+                if finding.ok:
                     self._supply.switch_on()
         if self._place:
             self._place.switch(on=True)

@@ -7,7 +7,9 @@ import pytest
 from pydantic import TypeAdapter
 
 from hil.clock import WallClock
-from hil.meters import MeterTables, Supply, SupplyLimits, SupplyTable, load_profile, open_meter
+from hil.meters.drivers import MeterTables, SupplyTable, open_meter
+from hil.meters.profile import load_profile
+from hil.meters.supply import SupplyLimits
 from hil.standins.instrument import InstrumentStandIn
 from tests.support.meters import SteppedClock
 
@@ -35,7 +37,7 @@ class Lab:
     def supply(self, stand_in, isolated=False, probe=3.6, **changes):
         """The caller closes it."""
         table = TypeAdapter(SupplyTable).validate_python(stand_in.supply_table() | changes)
-        return closing(Supply(table, SupplyLimits(3.6, probe, isolated), SteppedClock()))
+        return closing(table.open(SupplyLimits(3.6, probe, isolated), SteppedClock()))
 
 
 @pytest.fixture

@@ -110,7 +110,7 @@ def test_a_short_pulse_at_50_hz_does_not_alias(plug, clock, slowness, phase):
 
 
 def test_taking_turns_with_the_bus_would_alias(plug, clock, monkeypatch):
-    monkeypatch.setattr(ina226, "WATCH_SHUNT", 0x4727)
+    monkeypatch.setattr(ina226.Ina226, "WATCH_SHUNT", 0x4727)
     _, table = plug(pulsed(5e-3, phase=0.0005), slowness=2 / 2.2)
     assert abs(fmean(watch(table.open(clock), clock, 2).amps) - 62.5e-6) > 50e-6
 

@@ -18,12 +18,15 @@ from ppk2lab.transport.serial import SerialTransport
 
 from hil.errors import RigError
 from hil.figures import Source
-from hil.meters import Supply, SupplyLimits, check_meter, load_profile, open_meter
+from hil.meters.checks import check_meter
+from hil.meters.drivers import open_meter
 from hil.meters.ppk2 import kit
 from hil.meters.ppk2.calibration import KitCalibration, parse_metadata
 from hil.meters.ppk2.meter import Ppk2MeterSettings
 from hil.meters.ppk2.samples import Decoder
 from hil.meters.ppk2.supply import Ppk2SupplySettings
+from hil.meters.profile import load_profile
+from hil.meters.supply import SupplyLimits
 from hil.meters.trial import summarise
 from hil.standins.ppk2 import Ppk2StandIn
 from tests.support.meters import SteppedClock, watch
@@ -173,9 +176,7 @@ def test_as_meter_and_supply_it_shares_its_port_and_obeys_the_supplys_rules(plug
     usb, limits = plug(), SupplyLimits(3.6, 3.3, isolated=True)
     meter = METER.model_copy(update={"volts": None}).open(clock)
     for volts in (5.0, 3.3):
-        supply = Supply(
-            Ppk2SupplySettings(driver="ppk2", port="usb:KIT", volts=volts), limits, clock
-        )
+        supply = Ppk2SupplySettings(driver="ppk2", port="usb:KIT", volts=volts).open(limits, clock)
         if volts == 5:
             with pytest.raises(RigError, match="above the board's"):
                 supply.switch_on()
@@ -205,7 +206,7 @@ def test_a_resistance_or_gain_of_zero_is_replaced_and_a_missing_term_refused(plu
     usb.simulator.metadata_text = lambda: text.replace("O3: 0.0", "O3: nan")
     with pytest.raises(RigError, match="no calibration value 'O3'"):
         METER.open(clock)
-    found = KitCalibration.of(parse_metadata(text) | {"R1": 0.0, "GI2": 0.0})
+    found = KitCalibration(parse_metadata(text) | {"R1": 0.0, "GI2": 0.0})
     assert found.terms["GI"][2] == 1
     assert (found.terms["R"][1], "nominal" in found.doubts[0]) == (101.65, True)
 
@@ -228,7 +229,7 @@ def test_any_calibration_and_spike_decodes_as_with_their_code(seed, cut):
     expected = SpikeFilter().apply(
         [theirs.convert(*each, 3300) for _, each in samples], bytes(ranges)
     )
-    ours = Decoder(KitCalibration.of(parse_metadata(text)), 3.3)
+    ours = Decoder(KitCalibration(parse_metadata(text)), 3.3)
     amps = np.concatenate([ours.amps(data[: 4 * cut]), ours.amps(data[4 * cut :])])
     assert amps * 1e6 == pytest.approx(expected)
     assert ours.skipped == 0

@@ -8,9 +8,10 @@ import pytest
 
 from hil.errors import RigError
 from hil.figures import Source
-from hil.meters import check_meter, load_profile
-from hil.meters.descriptions import shipped
-from hil.meters.scpi import Dialogue, ScpiSettings
+from hil.meters.checks import check_meter
+from hil.meters.profile import load_profile
+from hil.meters.scpi import Dialogue
+from hil.meters.scpi_supply import ScpiSupplySettings
 from hil.standins.instrument import InstrumentFaults
 
 METERS = ["keysight-3446xa", "keithley-2450"]
@@ -31,8 +32,8 @@ def readings(meter, count=1, meanwhile=lambda: None):
 
 
 def open_dialogue(resource):
-    settings = ScpiSettings(driver="keithley-2450", resource=resource, timeout_s=0.1)
-    return Dialogue(settings, shipped()["keithley-2450"].supply, {})
+    table = {"driver": "keithley-2450", "resource": resource, "timeout_s": 0.1}
+    return Dialogue(ScpiSupplySettings(**table, volts=3.478, limit_amps=0.1))
 
 
 @pytest.mark.parametrize("driver", METERS)

@@ -26,7 +26,7 @@ def test_voltage_and_limit_are_in_place_before_the_output_goes_on(lab, stand_in)
     model, switch, seen = stand_in.model, stand_in.model.switch, []
     model.switch = lambda on: seen.append((on, model.volts, model.limit)) or switch(on)
     with lab.supply(stand_in) as supply:
-        assert supply.checks()[0].ok
+        assert supply.check().ok
         assert seen == []
         supply.switch_on()
         assert supply.volts() == 3.478
@@ -38,7 +38,7 @@ def test_voltage_and_limit_are_in_place_before_the_output_goes_on(lab, stand_in)
 )
 def test_an_unsafe_voltage_never_reaches_the_instrument(lab, stand_in, volts, cause):
     with lab.supply(stand_in, isolated=True, volts=volts) as supply:
-        assert not supply.checks()[0].ok
+        assert not supply.check().ok
         with pytest.raises(RigError, match=cause):
             supply.switch_on()
     assert all(line.startswith("*") for line in stand_in.log)

@@ -2,7 +2,7 @@
 
 import math
 import re
-from dataclasses import dataclass
+from contextlib import suppress
 
 import numpy as np
 
@@ -18,34 +18,26 @@ def parse_metadata(text: str) -> dict[str, float]:
     """The numbers of its `key: value` lines, by key in capitals."""
     numbers = {}
     for key, value in LINE.findall(text):
-        try:
+        with suppress(ValueError):
             numbers[key.upper()] = float(value)
-        except ValueError:
-            continue
     return {key: value for key, value in numbers.items() if math.isfinite(value)}
 
 
-@dataclass(frozen=True)
 class KitCalibration:
-    terms: dict[str, Floats]  # each for the five ranges
-    doubts: tuple[str, ...]
-
-    @classmethod
-    def of(cls, metadata: dict[str, float]) -> "KitCalibration":
-        """Raises KeyError for a term that the kit did not give."""
-        terms = {
+    def __init__(self, metadata: dict[str, float]) -> None:
+        """Each term has a value for each range. Raises KeyError for one that the kit left out."""
+        self.terms = terms = {
             name: np.array([metadata[f"{name}{number}"] for number in range(RANGES)])
             for name in ("R", "GS", "GI", "O", "S", "I", "UG")
         }
-        doubts = []
+        self.doubts: list[str] = []
         for name, what, nominal in (("R", "resistance", NOMINAL_OHMS), ("GI", "gain", (1.0,))):
             if (terms[name] <= 0).any():
-                doubts.append(f"it reports a {what} of zero, so the nominal one is used")
+                self.doubts.append(f"it reports a {what} of zero, so the nominal one is used")
                 terms[name] = np.where(terms[name] > 0, terms[name], nominal)
         if not np.allclose(terms["UG"], 1):
             # Left by its last user. A figure must not depend on that.
-            doubts.append("the user gains that are stored in it are ignored")
-        return cls(terms, tuple(doubts))
+            self.doubts.append("the user gains that are stored in it are ignored")
 
     def amps(self, codes: Ints, ranges: Ints, volts: float) -> Floats:
         r, gs, gi, o, s, i = (self.terms[name][ranges] for name in ("R", "GS", "GI", "O", "S", "I"))

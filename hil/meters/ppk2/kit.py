@@ -3,13 +3,13 @@
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import ClassVar
 
 from pydantic import field_validator
 from serial import Serial
 
 from hil.errors import InstrumentError, RigError
 from hil.figures import Source
+from hil.meters.connections import SharedConnection, on_failure
 from hil.meters.ppk2.calibration import KitCalibration, parse_metadata
 from hil.meters.settings import DeviceSettings
 from hil.serial_ports import BY_POSITION, BY_SERIAL, find_port, open_port, patiently
@@ -39,42 +39,28 @@ class Ppk2Settings(DeviceSettings):
         return self.port
 
 
-class Kit:
-    """One open port, shared where the kit is both meter and supply. Closing it cuts the output."""
-
-    _open: ClassVar[dict[str, "Kit"]] = {}
-
-    @classmethod
-    def share(cls, name: str) -> "Kit":
-        if name not in cls._open:
-            cls._open[name] = cls(name, *_connect(name))
-        cls._open[name]._users += 1
-        return cls._open[name]
-
-    def __init__(self, name: str, stream: Serial, source: Source) -> None:
-        self.name, self.source = f"PPK2 at {name}", source
-        self._key, self._stream, self._users = name, stream, 0
+class Kit(SharedConnection):
+    def __init__(self, settings: Ppk2Settings) -> None:
+        super().__init__(settings)
+        self._port, self.name = settings.port, f"PPK2 at {settings.port}"
+        self._stream, self.source = _connect(settings.port)
         self.log = DeviceLog("ppk2")
         self.volts = 0.0  # as last set
         self.is_on = False
-        try:
+        with on_failure(self.disconnect):
             self._metadata = self._ask()
-            self.calibration = KitCalibration.of(self._metadata)
-        except KeyError as error:
-            stream.close()
-            raise InstrumentError(
-                f"the {self.name} has no calibration value {error}; update its firmware with "
-                "Nordic's Power Profiler, or replace it"
-            ) from None
-        except BaseException:
-            stream.close()
-            raise
+            try:
+                self.calibration = KitCalibration(self._metadata)
+            except KeyError as error:
+                raise InstrumentError(
+                    f"the {self.name} has no calibration value {error}; update its firmware with "
+                    "Nordic's Power Profiler, or replace it"
+                ) from None
 
-    def release(self) -> None:
-        self._users -= 1
-        if self._users <= 0:
-            self._open.pop(self._key, None)
-            self._stream.close()
+    def disconnect(self) -> None:
+        """Closing its port cuts the output."""
+        self._stream.close()
+        self.is_on = False
 
     def set_up(self, mode: int, volts: float) -> None:
         """Set mode and voltage, and read both back. An ammeter's calibration needs volts too."""
@@ -131,10 +117,9 @@ class Kit:
     def _reopen(self) -> None:
         """Some kits answer only one request for their settings each time their port is opened."""
         self.stop()
-        self._stream.close()
-        self.is_on = False
+        self.disconnect()
         time.sleep(RESTART_SECONDS)
-        self._stream, _ = patiently(lambda: _connect(self._key))
+        self._stream, _ = patiently(lambda: _connect(self._port))
         self._metadata = self._ask()
 
     def _ask(self) -> dict[str, float]:

@@ -1,7 +1,7 @@
 """The PPK2 as a meter: in series with another supply, or of what it supplies itself."""
 
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 
 import numpy as np
 from pydantic import Field
@@ -9,6 +9,7 @@ from pydantic import Field
 from hil.arrays import Floats
 from hil.clock import Clock
 from hil.errors import InstrumentError
+from hil.meters.connections import on_failure
 from hil.meters.meter import STATED_VOLTS, Finding, MeterInfo, Trace
 from hil.meters.ppk2.kit import AMMETER, HIGHEST_VOLTS, LOWEST_VOLTS, Kit, Ppk2Settings
 from hil.meters.ppk2.samples import RATE_HZ, WORD_BYTES, Decoder, SampleLosses
@@ -31,12 +32,9 @@ class Ppk2MeterSettings(MeterSettings, Ppk2Settings):
     volts: float | None = Field(default=None, ge=LOWEST_VOLTS, le=HIGHEST_VOLTS + 0.25)
 
     def open(self, clock: Clock) -> "Ppk2":
-        with ExitStack() as undo:
-            kit = Kit.share(self.port)
-            undo.callback(kit.release)
-            meter = Ppk2(kit, self, clock)
-            undo.pop_all()
-        return meter
+        kit = Kit.share(self)
+        with on_failure(kit.release):
+            return Ppk2(kit, self, clock)
 
 
 class Ppk2:

@@ -2,8 +2,9 @@
 
 from pydantic import Field
 
+from hil.clock import Clock
 from hil.meters.ppk2.kit import HIGHEST_VOLTS, LOWEST_VOLTS, SOURCE, Kit, Ppk2Settings
-from hil.meters.supply import SupplySettings
+from hil.meters.supply import Supply, SupplyLimits, SupplySettings
 
 
 class Ppk2SupplySettings(SupplySettings, Ppk2Settings):
@@ -13,31 +14,20 @@ class Ppk2SupplySettings(SupplySettings, Ppk2Settings):
     def output_name(self) -> str:
         return f"the output of {self.port}"
 
-    def connect(self) -> "Ppk2Output":
-        return Ppk2Output(Kit.share(self.port), self.volts)
+    def open(self, limits: SupplyLimits, clock: Clock) -> "Ppk2Supply":
+        return Ppk2Supply(self, limits, clock)
 
 
-class Ppk2Output:
-    retries = 0
+class Ppk2Supply(Supply):
+    def __init__(self, settings: Ppk2SupplySettings, limits: SupplyLimits, clock: Clock) -> None:
+        self._kit = Kit.share(settings)
+        super().__init__(self._kit.name, settings, limits, clock)
 
-    def __init__(self, kit: Kit, volts: float) -> None:
-        self._kit, self._volts = kit, volts
-        self.name = kit.name
+    def _set_up(self) -> None:
+        self._kit.set_up(SOURCE, self._settings.volts)
 
-    def set_up(self) -> None:
-        self._kit.set_up(SOURCE, self._volts)
-
-    def switch(self, on: bool) -> None:
+    def _switch(self, on: bool) -> None:
         self._kit.switch(on)
 
-    def volts(self) -> None:
-        return None
-
-    def require_health(self) -> None:
-        """It reports no fault of its output."""
-
-    def disconnect(self) -> None:
-        """It serves one board, and its output lasts only while the port is open."""
-
-    def release(self) -> None:
+    def _release(self) -> None:
         self._kit.release()
