@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Mapping, Sequence
+from typing import Unpack
 
 from hil.boards.board_type import Revision
 from hil.boards.flashers import Flasher
@@ -11,7 +12,7 @@ from hil.build.image import Image
 from hil.clock import WallClock
 from hil.errors import RigError
 from hil.figures import Source
-from hil.link.wire import Traffic
+from hil.link.wire import Timing, Traffic
 from hil.serial_ports import Port, patiently
 from hil.wirelog import DeviceLog
 
@@ -60,20 +61,10 @@ class SerialBoard:
             self.flasher.restart(self.site, patiently(self._find), self._image)
         self._open()
 
-    def exchange(
-        self,
-        frames: Sequence[bytes],
-        *,
-        replies: int,
-        timeout: float,
-        period: float = 0.0,
-        in_flight: int | None = None,
-    ) -> Traffic:
+    def exchange(self, frames: Sequence[bytes], **timing: Unpack[Timing]) -> Traffic:
         wire = self._wire or self._open()
         try:
-            return wire.exchange(
-                frames, replies=replies, timeout=timeout, period=period, in_flight=in_flight
-            )
+            return wire.exchange(frames, **timing)
         except RigError:
             self.close()
             raise

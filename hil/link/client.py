@@ -14,7 +14,7 @@ from hil.link.answers import Answer, ClockRate, Identity, StackStatus, find_answ
 from hil.link.burst import Burst
 from hil.link.frames import Begin, Command
 from hil.link.replies import WindowReply, read_window, worst_work_cycles
-from hil.link.requests import NoReplyError, Requests
+from hil.link.requests import PATIENCE, NoReplyError, Requests
 from hil.link.wire import BITS_PER_BYTE, Auditor, Traffic, Wire
 
 __all__ = ["PATIENCE", "Client", "Mode", "NoReplyError"]
@@ -23,7 +23,6 @@ _HELLO = struct.Struct("<I8s2H2B2?")
 _MAX_SAMPLES = 0x7FFF  # half the numbers, so that no window shares any with the one before
 _STATE_CHUNK_WORDS = 8
 _ATTEMPTS = 3
-PATIENCE = 3.0  # seconds; outlasts the Uno's boot loader, and the slowest float step
 _PINGS = 8
 # The UART would not work at a clock this far from the nominal one.
 _SLOWEST_COUNTER = 0.6
@@ -60,7 +59,7 @@ class Client:
 
     def renumber(self, first: int) -> None:
         """Give the next request this number, as the replay of a trace must."""
-        self._requests.renumber(first)
+        self._requests.next_number = first
 
     def hello(self, patience: float = 4.0) -> Identity:
         """Ask the board who it is, and take note of its restart if there was one."""
@@ -87,7 +86,7 @@ class Client:
             restarted=answer.restarted,
         )
         # A second request clears the flag, so that a lost reply cannot hide a restart.
-        self._ask(Command.GREET)
+        self._requests.ask(Command.GREET)
         if self._identity is None or self._identity.build_hash != identity.build_hash:
             self._clock_hz, self._burst = clock_hz, Burst(identity, self._wire.baud)
             self._last_window = None
@@ -153,14 +152,14 @@ class Client:
         first, self._last_first = self._last_first, None
         if first is None:
             return 0
-        report, _ = self._requests.repeat(Command.REPORT, first, b"", PATIENCE)
+        report, _ = self._requests.repeat(Command.REPORT, first)
         return worst_work_cycles(report.body) if report else 0
 
     def state(self) -> Int16s:
         """The engine's whole state, as it is now."""
         words = self.identity.state_words
         chunks = [
-            self._ask(Command.STATE, struct.pack("<H", word))
+            self._requests.ask(Command.STATE, struct.pack("<H", word))
             for word in range(0, words, _STATE_CHUNK_WORDS)
         ]
         if chunks[-1].restarted:
@@ -221,18 +220,15 @@ class Client:
     def _read_clock(self) -> tuple[float, float, int]:
         """How far off the host's time may be, that time, and the board's count."""
         before = self._wire.clock.now()
-        answer = self._ask(Command.CLOCK)
+        answer = self._requests.ask(Command.CLOCK)
         after = self._wire.clock.now()
         # The count was taken after the request's bytes and before the reply's, 17 in all.
         on_wire = 15 * BITS_PER_BYTE / self._wire.baud
         doubt = max(after - before - on_wire, 0) / 2
         return doubt, (before + after) / 2, int.from_bytes(answer.body, "little")
 
-    def _ask(self, command: Command, arguments: bytes = b"") -> Answer:
-        return self._requests.ask(command, arguments, patience=PATIENCE)
-
     def _status(self, command: Command, arguments: bytes = b"") -> StackStatus:
-        answer = self._ask(command, arguments)
+        answer = self._requests.ask(command, arguments)
         peak, unused = _fields(struct.Struct("<2H"), answer)
         if auditor := self._auditor:  # the paint misses bytes that were reserved but not written
             peak = max(peak, auditor.stack_bytes())
@@ -243,7 +239,7 @@ class Client:
         given_up_at = self._wire.clock.now()  # what follows came no sooner
         received = traffic.received + self._requests.listen()
         if not find_answer(received, Command.REPORT, first):
-            _, more = self._requests.repeat(Command.REPORT, first, b"", PATIENCE)
+            _, more = self._requests.repeat(Command.REPORT, first)
             received += frames.END + more
         received_at = np.full(len(received), given_up_at)
         received_at[: len(traffic.received)] = traffic.received_at

@@ -3,13 +3,13 @@
 import re
 from collections.abc import Iterator, Sequence
 from functools import partial
+from typing import Unpack
 
 import numpy as np
 
-from hil.clock import Clock
 from hil.errors import HilError, RigError
 from hil.link.decoding import describe_reply, describe_request, numbers_in
-from hil.link.wire import Traffic, Wire
+from hil.link.wire import Timing, Traffic, Wire
 from hil.wirelog import FAILED, GAP, NOTE, RECEIVED, SENT, DeviceLog, LogLine
 
 OPENS, ENDS = "exchange at", "end"  # the notes around the lines of one exchange
@@ -30,30 +30,13 @@ class LostPortError(RigError):
 class LoggedWire:
     def __init__(self, wire: Wire, log: DeviceLog) -> None:
         self._wire, self._log = wire, log
+        self.baud, self.clock = wire.baud, wire.clock
 
-    @property
-    def baud(self) -> int:
-        return self._wire.baud
-
-    @property
-    def clock(self) -> Clock:
-        return self._wire.clock
-
-    def exchange(
-        self,
-        frames: Sequence[bytes],
-        *,
-        replies: int,
-        timeout: float,
-        period: float = 0.0,
-        in_flight: int | None = None,
-    ) -> Traffic:
+    def exchange(self, frames: Sequence[bytes], **timing: Unpack[Timing]) -> Traffic:
         opening = LogLine(self.clock.now(), NOTE, f"{OPENS} {self.baud} baud")
         traffic, mark, outcome = NOTHING, NOTE, ENDS
         try:
-            traffic = self._wire.exchange(
-                frames, replies=replies, timeout=timeout, period=period, in_flight=in_flight
-            )
+            traffic = self._wire.exchange(frames, **timing)
         except HilError as error:
             mark, outcome = FAILED, f"{type(error).__name__}: {error}"
             traffic = error.traffic if isinstance(error, LostPortError) else NOTHING

@@ -5,6 +5,7 @@ from hil.link.answers import Answer, find_answer
 from hil.link.frames import Command, control_frame
 from hil.link.wire import BITS_PER_BYTE, Wire
 
+PATIENCE = 3.0  # seconds; outlasts the Uno's boot loader, and the slowest float step
 _LATENCY = 0.1  # seconds; far more than a USB bridge adds
 _LONGEST_REPLY_BYTES = 256
 _NOISE_DELIMITERS = 4096
@@ -21,18 +22,15 @@ class NoReplyError(RigError):
 class Requests:
     def __init__(self, wire: Wire) -> None:
         self._wire = wire
-        self._next = 0
+        self.next_number = 0
         self.timeout = _LATENCY + _LONGEST_REPLY_BYTES * BITS_PER_BYTE / wire.baud
-
-    def renumber(self, first: int) -> None:
-        self._next = first
 
     def take_numbers(self, count: int) -> int:
         """The first of `count` fresh numbers. They seed CRCs, so no old reply passes as new."""
-        first, self._next = self._next, (self._next + count) & 0xFFFF
+        first, self.next_number = self.next_number, (self.next_number + count) & 0xFFFF
         return first
 
-    def ask(self, command: Command, arguments: bytes = b"", *, patience: float) -> Answer:
+    def ask(self, command: Command, arguments: bytes = b"", patience: float = PATIENCE) -> Answer:
         answer, received = self.repeat(command, self.take_numbers(1), arguments, patience)
         if answer is None:
             heard = f"{len(received)} bytes that were no answer" if received else "nothing"
@@ -44,7 +42,7 @@ class Requests:
         return answer
 
     def repeat(
-        self, command: Command, number: int, arguments: bytes, patience: float
+        self, command: Command, number: int, arguments: bytes = b"", patience: float = PATIENCE
     ) -> tuple[Answer | None, bytes]:
         """The answer, if one comes in time, and all that was received. Requests are idempotent."""
         frames = [control_frame(command, number, arguments)]

@@ -2,13 +2,20 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import NotRequired, Protocol, TypedDict, Unpack
 
 from hil.arrays import Bools, Floats, Ints
 from hil.clock import Clock
 
 DELIMITER = 0  # ends every frame and occurs nowhere else
 BITS_PER_BYTE = 10  # 8N1
+
+
+class Timing(TypedDict):
+    replies: int  # how many to wait for; each DELIMITER counts as one
+    timeout: float  # seconds after which it gives up waiting for the next one
+    period: NotRequired[float]  # seconds from one frame to the next
+    in_flight: NotRequired[int | None]  # a frame waits until fewer earlier ones lack a reply
 
 
 @dataclass(frozen=True)
@@ -38,20 +45,9 @@ class Wire(Protocol):
     @property
     def clock(self) -> Clock: ...
 
-    def exchange(
-        self,
-        frames: Sequence[bytes],
-        *,
-        replies: int,
-        timeout: float,
-        period: float = 0.0,
-        in_flight: int | None = None,
-    ) -> Traffic:
-        """Send the frames while listening, and return what passed.
+    def exchange(self, frames: Sequence[bytes], **timing: Unpack[Timing]) -> Traffic:
+        """Send the frames while listening, until all are out and the replies have come.
 
-        Frames go out `period` seconds apart. After a stall the schedule starts afresh, so there
-        is never a catch-up burst. With `in_flight`, a frame also waits until fewer than that many
-        earlier ones lack a reply. A reply is counted at each DELIMITER. The call returns once all
-        frames are out and `replies` have come, or when it has waited `timeout` seconds for a
-        reply. Bytes that arrived before the call are dropped.
+        After a stall the schedule starts afresh, so there is never a catch-up burst. Bytes that
+        arrived before the call are dropped.
         """
