@@ -1,7 +1,6 @@
 """A chip's supply current in each power state, from which modelled power is worked out."""
 
 from collections.abc import Callable, Mapping
-from pathlib import Path
 from typing import Literal, Self
 
 import numpy as np
@@ -84,11 +83,9 @@ class Profile(StrictModel):
         )
 
 
-def load_profile(name: str | Path, clock_hz: int) -> Profile:
-    """A shipped profile by its chip's name, or a file, scaled to this clock."""
-    if isinstance(name, str):
-        shipped = {path.stem: path for path in sorted((FIXTURES / "profiles").glob("*.toml"))}
-        if name not in shipped:
-            raise InputError(unknown("current profile", name, list(shipped)))
-        name = shipped[name]
-    return read_toml(name, Profile).at(clock_hz)
+def load_profile(chip: str, clock_hz: int) -> Profile:
+    """A shipped profile, scaled to this clock."""
+    shipped = {path.stem: path for path in sorted((FIXTURES / "profiles").glob("*.toml"))}
+    if chip not in shipped:
+        raise InputError(unknown("current profile", chip, list(shipped)))
+    return read_toml(shipped[chip], Profile).at(clock_hz)

@@ -1,30 +1,20 @@
 """The doctor's checks of a board that has been found. None of them flashes it."""
 
-import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from pathlib import Path
 
 from hil.boards.serial_board import SerialBoard
 from hil.boards.serial_wire import SerialWire
 from hil.boards.site import LocalSite
 from hil.errors import HilError, RigError
-from hil.meters import Finding, Meter, rail_volts
-from hil.meters.checks import supply_volts
+from hil.meters import Finding, Meter
+from hil.meters.checks import rail_volts, supply_volts
 from hil.meters.ppk2.kit import Ppk2Settings
 from hil.meters.trial import format_amps
-from hil.paths import FIXTURES
+from hil.rig.host import check_modem_manager, check_permission
 from hil.rig.rig import RigBoard, baud_fault
 from hil.serial_ports import StuckBridgeError
 
-UDEV_RULES = FIXTURES / "rigs" / "60-fastgrnn-hil.rules"
-INSTALL_RULES = (
-    f"sudo cp {UDEV_RULES} /etc/udev/rules.d/ && sudo udevadm control --reload, "
-    "join the groups dialout and plugdev, and replug the device"
-)
-USB_NODES = Path("/dev/bus/usb")
-UDEV_DATA = Path("/run/udev/data")
-MODEM_MANAGER = Path("/usr/sbin/ModemManager")
 OVERVOLTAGE = 1.03  # a probe's regulator sits at the chip's maximum, give or take its tolerance
 
 
@@ -61,30 +51,15 @@ def check_port(entry: RigBoard, board: SerialBoard) -> Iterator[Finding]:
     if port.usb is None or not isinstance(board.site, LocalSite):
         return
     if board.flasher.driver == "rf2500":  # it talks to the USB device itself
-        node = usb_node(port.usb.address)
-        if not os.access(node, os.R_OK | os.W_OK):
-            yield Finding(False, f"no permission to use the probe at {node}", INSTALL_RULES)
-    if MODEM_MANAGER.exists() and not _modem_manager_ignores(port.url):
-        yield Finding(True, "ModemManager may probe this port after a replug", INSTALL_RULES)
-
-
-def usb_node(address: tuple[int, int]) -> Path:
-    return USB_NODES / "{:03}/{:03}".format(*address)
-
-
-def _modem_manager_ignores(tty: str) -> bool:
-    number = Path(tty).stat().st_rdev
-    properties = UDEV_DATA / f"c{os.major(number)}:{os.minor(number)}"
-    return properties.exists() and b"ID_MM_DEVICE_IGNORE=1" in properties.read_bytes()
+        yield from check_permission("probe", port.usb.address)
+    yield from check_modem_manager(port.url)
 
 
 def check_limit(entry: RigBoard, meters: Sequence[Meter]) -> Iterator[Finding]:
     """A sleeping board shows nothing of a limit that would clip its power or brown it out."""
     if supply := entry.table.supply:
         spans = [meter.info.active_amps for meter in meters]
-        spans = spans or [
-            entry.board_type.profile_at(entry.target.clock_hz).active_amps.get("chip")
-        ]
+        spans = spans or [entry.profile.active_amps.get("chip")]
         highest = max((span[1] for span in spans if span), default=0)
         if supply.most_amps < highest:
             text = f"the board may draw {format_amps(highest)}, more than its supply allows"

@@ -5,7 +5,9 @@ from contextlib import ExitStack
 
 from hil.build.toolchain import tool_versions
 from hil.errors import RigError
-from hil.meters import Finding, Ina226Settings, calibrate_zero
+from hil.meters import Finding
+from hil.meters.calibration import calibrate_zero
+from hil.meters.ina226 import Ina226Settings
 from hil.rig.checks import Findings
 from hil.rig.host import check_word_size
 from hil.rig.rig import RigBoard

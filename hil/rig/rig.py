@@ -13,6 +13,7 @@ from hil.build.image import Target
 from hil.errors import InputError
 from hil.files import read_toml, unknown
 from hil.meters.battery import Battery
+from hil.meters.profile import Profile
 from hil.paths import project_file
 from hil.rig.sensor import SensorTable
 from hil.rig.tables import EMULATOR, LOCK_WAIT_S, BoardTable, RigFile
@@ -33,6 +34,10 @@ class RigBoard:
     def emulated(self) -> bool:
         """Runs on an emulator inside the harness, on a virtual clock."""
         return self.table.port == EMULATOR
+
+    @property
+    def profile(self) -> Profile:
+        return self.board_type.profile_at(self.target.clock_hz)
 
     @property
     def budgets(self) -> Mapping[str, Budget]:

@@ -15,7 +15,10 @@ from hil.errors import RigError
 from hil.figures import Source
 from hil.link.logged import LoggedWire
 from hil.link.wire import Wire
-from hil.meters import Finding, Meter, check_meter, modelled_meter, open_meter
+from hil.meters import Finding, Meter
+from hil.meters.checks import check_meter
+from hil.meters.drivers import open_meter
+from hil.meters.modelled import modelled_meter
 from hil.rig.checks import Findings, check_cut_off, check_limit, check_port, check_rail, idle_volts
 from hil.rig.host import check_usb_instruments
 from hil.rig.locks import locked
@@ -95,8 +98,7 @@ def bring_up(entry: RigBoard, wait_s: float, held: ExitStack, findings: Findings
     if not entry.emulated:
         return _bring_up_hardware(entry, wait_s, held, findings)
     board = held.enter_context(closing(entry.board_type.emulator(entry.target)))
-    profile = entry.board_type.profile_at(entry.target.clock_hz)
-    meter = modelled_meter(profile, board.clock, board.machine.power_seconds)
+    meter = modelled_meter(entry.profile, board.clock, board.machine.power_seconds)
     findings.append(Finding(True, f"runs on {board.machine.name}, with modelled power"))
     return Station(entry, board, [meter])
 
@@ -116,7 +118,7 @@ def _bring_up_hardware(
 
     findings += check_usb_instruments(entry)
     meters = []  # before the power, since setting up an SMU's range can move its current limit
-    profile = entry.board_type.profile_at(entry.target.clock_hz)
+    profile = entry.profile
     for settings in entry.table.meter:
         with findings.noting_faults():
             meters.append(held.enter_context(closing(open_meter(settings, WallClock(), profile))))

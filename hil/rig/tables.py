@@ -9,8 +9,8 @@ from hil.boards.flashers.own_command import PLACEHOLDER, PLACEHOLDERS
 from hil.budgets import Budget
 from hil.export.sensors import sensor_named
 from hil.files import StrictModel, unknown
-from hil.meters import MeterTables, SupplyTable
 from hil.meters.battery import Battery, from_format_1
+from hil.meters.drivers import MeterTables, SupplyTable
 from hil.meters.ppk2.meter import Ppk2MeterSettings
 from hil.meters.scpi_meter import ScpiMeterSettings
 from hil.rig.sensor import SensorTable

@@ -8,7 +8,7 @@ import pytest
 from hil.cli import main
 from hil.clock import WallClock
 from hil.meters import calibration
-from hil.rig import checks, load_rig
+from hil.rig import host, load_rig
 from tests.support.meters import plug_ina226, steady
 from tests.support.usb import CH340, G2, G2ET, UNO, script
 
@@ -75,8 +75,8 @@ def test_a_missing_tool_comes_with_the_command_that_installs_it(usb, doctor, mon
 
 def test_the_old_launchpad_needs_its_usb_node_and_9600_baud(usb, doctor, monkeypatch, tmp_path):
     usb.plug(G2, "MINE")
-    monkeypatch.setattr(checks, "USB_NODES", tmp_path)
-    monkeypatch.setattr(checks, "MODEM_MANAGER", tmp_path)
+    monkeypatch.setattr(host, "USB_NODES", tmp_path)
+    monkeypatch.setattr(host, "MODEM_MANAGER", tmp_path)
     assert "set baud = 9600" in doctor(MSP430 + "baud = 115200")[1]
     status, said = doctor(MSP430)
     assert status == 6

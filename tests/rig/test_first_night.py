@@ -15,7 +15,7 @@ from hil.errors import RigError
 from hil.isa.avr import uno_stand_in as uno
 from hil.isa.msp430 import launchpad_stand_in as launchpad
 from hil.link.client import Client
-from hil.rig import checks, host, load_rig, open_station
+from hil.rig import host, load_rig, open_station
 from hil.standins.rig import serve_rig
 from tests.support.bare_metal import MSP430_ECHO, msp430_elf
 from tests.support.toy_engine import toy_engine
@@ -40,7 +40,7 @@ def on_usb(usb, stack, tmp_path, monkeypatch):
         usb.plug(
             usb_id, launchpad.SERIAL, ttys={0: "/dev/null", 2: tty} if usb_id == G2ET else {0: tty}
         )
-        monkeypatch.setattr(checks, "usb_node", lambda address: board.probe)
+        monkeypatch.setattr(host, "usb_node", lambda address: board.probe)
         (tmp_path / "libmsp430.so").touch()
         monkeypatch.setenv("LD_LIBRARY_PATH", str(tmp_path))
         keys = f'port = "usb:{launchpad.SERIAL}"\nflash_program = "./mspdebug"\n'
@@ -149,11 +149,11 @@ def test_a_usb_instrument_needs_libusb_and_a_udev_rule(usb, tmp_path, monkeypatc
     meter += ', resource = "USB0::10893::0x1301::MY5"'
     text = f'[boards.uno]\nport = "usb:1"\nmeter = {{ {meter} }}'
     (entry,) = rig_of(tmp_path, text).select()
-    monkeypatch.setattr(checks, "USB_NODES", tmp_path)
+    monkeypatch.setattr(host, "USB_NODES", tmp_path)
     monkeypatch.setattr("usb.backend.libusb1.get_backend", lambda: None)
     library, permission = host.check_usb_instruments(entry)
     assert "libusb" in library.remedy
     assert "60-fastgrnn-hil.rules" in permission.remedy
     monkeypatch.setattr("usb.backend.libusb1.get_backend", object)
-    monkeypatch.setattr(checks, "usb_node", lambda address: tmp_path)
+    monkeypatch.setattr(host, "usb_node", lambda address: tmp_path)
     assert not list(host.check_usb_instruments(entry))
