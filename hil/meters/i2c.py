@@ -6,10 +6,14 @@ import socket
 import stat
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any, Protocol
 
+from smbus2 import SMBus, i2c_msg
+
 from hil.errors import InstrumentError
+from hil.meters.connections import on_failure
 from hil.wirelog import DeviceLog
 
 TRIES = 5
@@ -19,42 +23,34 @@ HOST_MODEL = Path("/proc/device-tree/model")
 
 
 class RegisterBus(Protocol):
-    """What every USB adapter supports. An SMBus word has its low byte first."""
+    """Bytes are in the order in which they cross the wire."""
 
-    def read_word_data(self, address: int, register: int, /) -> int: ...
+    def read(self, address: int, register: int, count: int) -> bytes: ...
 
-    def write_word_data(self, address: int, register: int, value: int, /) -> None: ...
-
-    def read_bytes(self, address: int, register: int, count: int, /) -> bytes: ...
+    def write(self, address: int, register: int, data: bytes) -> None: ...
 
     def close(self) -> None: ...
 
 
 class _LinuxBus:
+    """Two bytes go as an SMBus word, which every USB adapter supports. Its low byte is first."""
+
     def __init__(self, path: Path) -> None:
-        from smbus2 import SMBus
-
         self._bus = SMBus()
-        try:
-            self._bus.open(str(path))
-        except OSError:
-            self._bus.close()
-            raise
         self.close = self._bus.close
+        with on_failure(self.close):
+            self._bus.open(str(path))
 
-    def read_word_data(self, address: int, register: int, /) -> int:
-        return self._bus.read_word_data(address, register)
-
-    def write_word_data(self, address: int, register: int, value: int, /) -> None:
-        self._bus.write_word_data(address, register, value)
-
-    def read_bytes(self, address: int, register: int, count: int, /) -> bytes:
-        from smbus2 import i2c_msg
-
+    def read(self, address: int, register: int, count: int) -> bytes:
+        if count == 2:
+            return self._bus.read_word_data(address, register).to_bytes(2, "little")
         # Not an SMBus block read, which Linux's driver for the MCP2221 never starts.
         reply = i2c_msg.read(address, count)
         self._bus.i2c_rdwr(i2c_msg.write(address, [register]), reply)
         return bytes(reply)
+
+    def write(self, address: int, register: int, data: bytes) -> None:
+        self._bus.write_word_data(address, register, int.from_bytes(data, "little"))
 
 
 class _SocketBus:
@@ -66,14 +62,11 @@ class _SocketBus:
             connection.connect(str(path))
             self._file = connection.makefile("rwb", buffering=0)  # which keeps it open
 
-    def read_word_data(self, address: int, register: int, /) -> int:
-        return int(self._call("read_word_data", address, register))
+    def read(self, address: int, register: int, count: int) -> bytes:
+        return bytes.fromhex(self._call("read", address, register, count))
 
-    def write_word_data(self, address: int, register: int, value: int, /) -> None:
-        self._call("write_word_data", address, register, value)
-
-    def read_bytes(self, address: int, register: int, count: int, /) -> bytes:
-        return bytes(self._call("read_bytes", address, register, count))
+    def write(self, address: int, register: int, data: bytes) -> None:
+        self._call("write", address, register, data.hex())
 
     def close(self) -> None:
         self._file.close()
@@ -117,21 +110,14 @@ class Registers:
         self.retries = 0
 
     def read(self, register: int, count: int = 2, *, signed: bool = False) -> int:
-        def transfer() -> bytes:
-            if count == 2:
-                return self._bus.read_word_data(self._address, register).to_bytes(2, "little")
-            return self._bus.read_bytes(self._address, register, count)
-
+        transfer = partial(self._bus.read, self._address, register, count)
         data = self._persist(f"read {register:#04x}", transfer)
         self.log.received(data.hex())
         return int.from_bytes(data, signed=signed)
 
     def write(self, register: int, value: int) -> None:
-        word = int.from_bytes(value.to_bytes(2), "little")
-        self._persist(
-            f"write {register:#04x} {value:04x}",
-            lambda: self._bus.write_word_data(self._address, register, word),
-        )
+        transfer = partial(self._bus.write, self._address, register, value.to_bytes(2))
+        self._persist(f"write {register:#04x} {value:04x}", transfer)
 
     def close(self) -> None:
         self._bus.close()

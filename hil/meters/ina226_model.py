@@ -1,4 +1,4 @@
-"""An INA226 at the level of its registers, as seen through an SMBus adapter.
+"""An INA226 at the level of its registers, as seen through an I2C adapter.
 
 It shares no constant with the driver, so that a mistake in one is not hidden by the other.
 """
@@ -15,19 +15,16 @@ class Ina226Model(RegisterModel):
         self.registers = dict(AT_RESET)
         self._started, self._results = self._now(), 0
 
-    def read_word_data(self, address: int, register: int, /) -> int:
+    def read(self, address: int, register: int, count: int) -> bytes:
         self._select(address, register)
         value = self.registers[register] & 0xFFFF
         if register == 6:
             self.registers[6] &= ~CVRF
-        return int.from_bytes(value.to_bytes(2, "big"), "little")
+        return value.to_bytes(2).ljust(count, b"\xff")
 
-    def read_bytes(self, address: int, register: int, count: int, /) -> bytes:
-        return self.read_word_data(address, register).to_bytes(2, "little").ljust(count, b"\xff")
-
-    def write_word_data(self, address: int, register: int, value: int, /) -> None:
+    def write(self, address: int, register: int, data: bytes) -> None:
         self._select(address, register)
-        value = int.from_bytes(value.to_bytes(2, "little"), "big")
+        value = int.from_bytes(data)
         if register == 0 and value & 0x8000:
             self.power_up()
         elif register == 0:

@@ -33,7 +33,7 @@ class Ina228Model(RegisterModel):
         self.registers, self._charge = dict(AT_RESET), 0.0
         self._begin()
 
-    def read_bytes(self, address: int, register: int, count: int, /) -> bytes:
+    def read(self, address: int, register: int, count: int) -> bytes:
         self._select(address, register)
         size = SIZES.get(register, 2)
         value = self.registers[register] % (1 << 8 * size)
@@ -41,12 +41,9 @@ class Ina228Model(RegisterModel):
             self.registers[0x0B] &= ~(READY | OVER | UNDER if value & LATCH else READY)
         return value.to_bytes(size).ljust(count, b"\xff")[:count]
 
-    def read_word_data(self, address: int, register: int, /) -> int:
-        return int.from_bytes(self.read_bytes(address, register, 2), "little")
-
-    def write_word_data(self, address: int, register: int, value: int, /) -> None:
+    def write(self, address: int, register: int, data: bytes) -> None:
         self._select(address, register)
-        value, mask = int.from_bytes(value.to_bytes(2, "little")), WRITABLE.get(register, 0)
+        value, mask = int.from_bytes(data), WRITABLE.get(register, 0)
         self.registers[register] = self.registers[register] & ~mask | value & mask
         if register == 0x00 and value & 0x8000:
             self.power_up()

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from threading import Event
-from typing import Self
+from typing import Any, Self
 
 from hil.meters.ina226_model import Ina226Model
 from hil.meters.modelled import ChargeLog
@@ -54,15 +54,15 @@ class ShuntMonitorStandIn:
         for line in lines_from(connection, stop):
             connection.sendall(json.dumps(self._answer(*json.loads(line))).encode() + b"\n")
 
-    def _answer(self, transfer: str, *arguments: int) -> tuple[int | None, object]:
+    def _answer(
+        self, transfer: str, address: int, register: int, argument: Any
+    ) -> tuple[int | None, str | None]:
         """An error number or a result."""
         self.chip.volts = self._volts * self._board.is_powered
         try:
-            if transfer == "read_bytes":
-                return None, list(self.chip.read_bytes(*arguments))
-            if transfer == "read_word_data":
-                return None, self.chip.read_word_data(*arguments)
-            self.chip.write_word_data(*arguments)
+            if transfer == "read":
+                return None, self.chip.read(address, register, argument).hex()
+            self.chip.write(address, register, bytes.fromhex(argument))
         except OSError as error:
             return error.errno, None
         return None, None

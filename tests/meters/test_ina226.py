@@ -9,16 +9,12 @@ from hypothesis import strategies as st
 
 from hil.errors import RigError
 from hil.figures import Source
-from hil.meters import (
-    calibrate_zero,
-    check_meter,
-    i2c,
-    ina226,
-    load_profile,
-    open_meter,
-    rail_volts,
-)
+from hil.meters import i2c, ina226
+from hil.meters.calibration import calibrate_zero
+from hil.meters.checks import check_meter, rail_volts
+from hil.meters.drivers import open_meter
 from hil.meters.ina226_model import Ina226Model
+from hil.meters.profile import load_profile
 from hil.meters.zero import Zero, save_zero
 from tests.support.meters import SteppedClock, plug_ina226, pulsed, steady, watch
 
@@ -43,12 +39,12 @@ def test_model_follows_the_data_sheets_worked_example(clock):
     chip = Ina226Model(clock.now, steady(10.0), shunt_ohms=0.002, volts=11.98)
 
     def read(register):
-        return ina226.swap(chip.read_word_data(0x40, register))
+        return int.from_bytes(chip.read(0x40, register, 2))
 
-    assert chip.read_word_data(0x40, 0xFE) == 0x4954  # as an SMBus word, unswapped
+    assert chip.read(0x40, 0xFE, 2) == b"TI"  # the high byte first
     clock.sleep(0.003)
     assert [read(register) for register in range(5)] == [0x4127, 8000, 9584, 0, 0]
-    chip.write_word_data(0x40, 5, ina226.swap(2560))
+    chip.write(0x40, 5, (2560).to_bytes(2))
     clock.sleep(0.003)
     assert (read(4), read(3)) == (10000, 4792)
     assert (read(6), read(6)) == (0x0008, 0)  # only reading the flag clears it

@@ -7,7 +7,10 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from hil.errors import RigError
-from hil.meters import check_meter, i2c, load_profile, open_meter
+from hil.meters import i2c
+from hil.meters.checks import check_meter
+from hil.meters.drivers import open_meter
+from hil.meters.profile import load_profile
 from hil.meters.trial import estimate
 from hil.standins.ina228_model import AT_RESET, Ina228Model
 from tests.support.meters import SteppedClock, plug_monitor, pulsed, steady, watch
@@ -37,11 +40,11 @@ class CircuitPythonBus:
 
     def writeto(self, address, buffer, *, start=0, end=None):
         if data := bytes(buffer[start:end]):
-            self.chip.write_word_data(address, data[0], int.from_bytes(data[1:], "little"))
+            self.chip.write(address, data[0], data[1:])
 
     def writeto_then_readfrom(self, address, out, into, *, out_start=0, in_start=0, **ends):
         count = (ends.get("in_end") or len(into)) - in_start
-        into[in_start : in_start + count] = self.chip.read_bytes(address, out[out_start], count)
+        into[in_start : in_start + count] = self.chip.read(address, out[out_start], count)
 
 
 @pytest.mark.parametrize("amps", [5.09e-3, 20e-6, -1e-3])
@@ -104,16 +107,16 @@ def test_a_stalled_host_loses_no_charge(plug, clock):
 
 def test_a_sum_that_took_long_to_read_is_not_timed(plug, clock):
     adapter, table = plug(steady(4e-3))
-    meter, read = table.open(clock), adapter.chip.read_bytes
+    meter, read = table.open(clock), adapter.chip.read
 
     def held_up_once(*arguments):
-        data, adapter.chip.read_bytes = read(*arguments), read
+        data, adapter.chip.read = read(*arguments), read
         clock.time += 0.04
         return data
 
     with meter.record() as trace:
         clock.sleep(0.17)
-        adapter.chip.read_bytes = held_up_once
+        adapter.chip.read = held_up_once
         clock.sleep(1)
     assert trace.amps == pytest.approx([4e-3] * len(trace.amps), rel=0.01)
 

@@ -7,7 +7,9 @@ import pytest
 from hil.errors import InputError
 from hil.figures import Source
 from hil.files import StrictModel, read_toml
-from hil.meters import MeterTables, SupplyTable, load_profile, modelled_meter
+from hil.meters.drivers import MeterTables, SupplyTable
+from hil.meters.modelled import modelled_meter
+from hil.meters.profile import load_profile
 from tests.support.meters import SteppedClock, watch
 
 INA = 'driver = "ina226"\nmeasures = "chip"\nbus = 1\nshunt_ohms = 10\n'

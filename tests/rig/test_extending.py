@@ -11,8 +11,8 @@ from smbus2 import smbus2
 from hil.bench.session.power import check_wiring
 from hil.cli import main
 from hil.errors import InputError, RigError
-from hil.meters import check_meter, open_meter
-from hil.meters.ina226 import swap
+from hil.meters.checks import check_meter
+from hil.meters.drivers import open_meter
 from tests.support.meters import I2cAdapter
 from tests.support.power import Load
 from tests.support.running import run_harness
@@ -48,13 +48,14 @@ class Ina219Chip:
     def __init__(self, load):
         self.load, self.configuration = load, 0
 
-    def write_word_data(self, _address, _register, value):
-        self.configuration = 0x399F if swap(value) & 0x8000 else swap(value)
+    def write(self, _address, _register, data):
+        value = int.from_bytes(data)
+        self.configuration = 0x399F if value & 0x8000 else value
 
-    def read_word_data(self, _address, register):
+    def read(self, _address, register, count):
         drop = self.load.changes[-1][1] * 0.1
         bus = round((5 - drop) / 4e-3) << 3 | 2
-        return swap([self.configuration, round(drop / 10e-6) & 0xFFFF, bus][register])
+        return [self.configuration, round(drop / 10e-6) & 0xFFFF, bus][register].to_bytes(count)
 
 
 def test_the_whole_suite_passes_on_the_added_board(install, tmp_path):

@@ -10,7 +10,7 @@ from math import inf
 from pydantic import TypeAdapter
 from smbus2 import smbus2
 
-from hil.meters import MeterTables
+from hil.meters.drivers import MeterTables
 from hil.standins.shunt_monitor import CHIPS
 
 
@@ -73,16 +73,17 @@ class I2cAdapter:
         elif request == smbus2.I2C_RDWR:
             pointer, reply = argument.msgs[: argument.nmsgs]  # the one pair that all adapters take
             self._maybe_nack()
-            data = self.chip.read_bytes(reply.addr, *bytes(pointer), reply.len)
+            data = self.chip.read(reply.addr, *bytes(pointer), reply.len)
             ctypes.memmove(reply.buf, data, reply.len)
         else:
             assert (request, argument.size) == (smbus2.I2C_SMBUS, smbus2.I2C_SMBUS_WORD_DATA)
             self._maybe_nack()
             data = argument.data.contents
             if argument.read_write == smbus2.I2C_SMBUS_READ:
-                data.word = self.chip.read_word_data(self.address, argument.command)
+                word = self.chip.read(self.address, argument.command, 2)
+                data.word = int.from_bytes(word, "little")  # SMBus has the low byte first
             else:
-                self.chip.write_word_data(self.address, argument.command, data.word)
+                self.chip.write(self.address, argument.command, data.word.to_bytes(2, "little"))
 
 
 def plug_monitor(driver, monkeypatch, tmp_path, clock, coulombs, shunt_ohms=10, **chip_options):

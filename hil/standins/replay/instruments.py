@@ -53,14 +53,11 @@ class ReplayedBus:
     def __init__(self, path: str | Path, address: int = 0x40) -> None:
         self._answers = _Answers(path, f"i2c:{address:#04x}")
 
-    def read_bytes(self, address: int, register: int, count: int, /) -> bytes:
+    def read(self, address: int, register: int, count: int) -> bytes:
         return self._transfer(f"read {register:#04x}")
 
-    def read_word_data(self, address: int, register: int, /) -> int:
-        return int.from_bytes(self.read_bytes(address, register, 2), "little")
-
-    def write_word_data(self, address: int, register: int, value: int, /) -> None:
-        self._transfer(f"write {register:#04x} {value.to_bytes(2, 'little').hex()}")
+    def write(self, address: int, register: int, data: bytes) -> None:
+        self._transfer(f"write {register:#04x} {data.hex()}")
 
     def close(self) -> None: ...
 
