@@ -99,20 +99,17 @@ class InstructionSet(ABC):
         return {}
 
 
-def instruction_set_names() -> list[str]:
-    folders = pkgutil.iter_modules(importlib.import_module(_PACKAGE).__path__)
-    return sorted(folder.name for folder in folders if folder.ispkg)
+def instruction_sets() -> list[InstructionSet]:
+    folders = pkgutil.iter_modules(importlib.import_module(_PACKAGE).__path__, f"{_PACKAGE}.")
+    names = sorted(folder.name for folder in folders if folder.ispkg)
+    return [importlib.import_module(name).INSTRUCTION_SET for name in names]
 
 
 def instruction_set(name: str) -> InstructionSet:
-    if name not in (known := instruction_set_names()):
-        raise InputError(unknown("instruction set", name, known))
-    found: InstructionSet = importlib.import_module(f"{_PACKAGE}.{name}").INSTRUCTION_SET
-    return found
-
-
-def instruction_sets() -> list[InstructionSet]:
-    return [instruction_set(name) for name in instruction_set_names()]
+    known = {isa.name: isa for isa in instruction_sets()}
+    if name not in known:
+        raise InputError(unknown("instruction set", name, list(known)))
+    return known[name]
 
 
 def built_in_targets() -> dict[str, Target]:

@@ -10,20 +10,15 @@ from hil.build.builder import cached_image, image_of, write_products
 from hil.build.cache import cache_key, checksum, source_files
 from hil.build.elf import read_program
 from hil.build.image import Image, Target
-from hil.build.project import Build, hashed
+from hil.build.project import Build
 from hil.build.toolchain import builder_checksums
 from hil.build.user_project import Environment, environments, project_files
 from hil.errors import InputError
 from hil.instruction_set import built_in_targets
 from hil.paths import FIRMWARE
 
-# For a project's [platformio] section: nothing is installed among the user's own packages.
-PROJECT_OPTIONS = {"platforms_dir": ".pio/platforms", "packages_dir": ".pio/packages"}
-_CLOCK, _FLASH, _RAM = (
-    "board_build.f_cpu",
-    "board_upload.maximum_size",
-    "board_upload.maximum_ram_size",
-)
+_CLOCK = "board_build.f_cpu"
+_FLASH, _RAM = "board_upload.maximum_size", "board_upload.maximum_ram_size"
 _NEED_THEIR_OWN_PLATFORM = ("framework", "lib_deps", "extra_scripts", "board_build.ldscript")
 
 
@@ -80,7 +75,7 @@ def _built(folder: Path, target: Target) -> Image:
     if _CLOCK in options:
         target = replace(target, clock_hz=_number(options, _CLOCK, ini))
     files = project_files(folder, options, engine=False)
-    return image_of(hashed(Build("the application", target, FIRMWARE, files, {}, standalone=True)))
+    return image_of(Build("the application", target, FIRMWARE, files, {}, standalone=True))
 
 
 def _linked(elf: Path, target: Target) -> Image:

@@ -27,7 +27,5 @@ class Image:
     sha256: str  # of the flash contents
     flash_bytes: int
     static_ram_bytes: int
-    engine_flash_bytes: (
-        int  # the engine's code, tables and weights, with its helpers; 0 if standalone
-    )
+    engine_flash_bytes: int  # its code, tables, weights and helpers; 0 if standalone
     stack_bytes_needed: int = 0  # on the deepest path that hil.build.stack can follow

@@ -6,8 +6,8 @@ from collections.abc import Mapping
 
 from hil.build.elf import Program
 from hil.build.image import Target
-from hil.build.stack import stack_bytes
 from hil.errors import InputError
+from hil.instruction_set import instruction_set
 
 _LARGEST_ARRAY = 0x7FFF  # bytes; past it these compilers fail, crash or let the size wrap
 _GENERATED_TABLE = re.compile(r"static IN_FLASH (\w+) \w+\[\] = \{([^}]*)\}")
@@ -18,7 +18,7 @@ def measure(program: Program, title: str, target: Target) -> dict[str, str | int
     """Fields of its `Image`."""
     if program.flash_bytes > target.flash_bytes:
         raise too_big(title, target, program.flash_bytes, target.flash_bytes, "flash")
-    stack = stack_bytes(program)
+    stack = instruction_set(program.isa).stack_walker(program).stack_bytes()
     if (needed := program.static_ram_bytes + stack) > target.ram_bytes:
         raise too_big(title, target, needed, target.ram_bytes, f"RAM ({stack:,} for its stack)")
     return {

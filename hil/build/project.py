@@ -5,6 +5,7 @@ import re
 import shutil
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, field, replace
+from functools import cached_property
 from pathlib import Path, PurePosixPath
 
 from hil.build.cache import cache_key, checksum, source_checksums
@@ -13,7 +14,6 @@ from hil.build.image import Target
 from hil.build.toolchain import (
     C_FLAGS,
     COMMON_FLAGS,
-    CXX_FLAGS,
     builder_checksums,
     install_toolchain,
     runtime_folders,
@@ -36,9 +36,33 @@ class Build:
     files: Mapping[str, str]  # of the engine or the application
     defines: Mapping[str, object]
     standalone: bool  # an application, which has a main of its own
-    hash: str = ""  # of everything that the image depends on
     # The checksums of files that the compiler reads from where they lie on this computer.
     outside: Mapping[str, str | None] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        if not any(name.endswith(COMPILED) for name in self.files):
+            raise InputError(f"{self.title} has no file to compile ({', '.join(COMPILED)})")
+        for name in self.files:
+            # The names reach a shell, by way of SCons.
+            parts = PurePosixPath(name).parts
+            if not parts or not all(
+                part != ".." and part.translate(_PUNCTUATION).isalnum() for part in parts
+            ):
+                raise InputError(
+                    f"{self.title}: the file name {name!r} must be a relative path "
+                    "of letters, digits, spaces and . _ - +"
+                )
+
+    @cached_property
+    def hash(self) -> str:
+        """Of everything that the image depends on."""
+        return cache_key(
+            asdict(self.target),
+            *map(dict, (self.defines, self.files, self.outside)),
+            source_checksums(self.firmware, *self.firmware_parts),
+            builder_checksums(self.target.isa),
+            tool_versions(self.target.isa),
+        )
 
     @property
     def firmware_parts(self) -> tuple[str, ...]:
@@ -48,7 +72,7 @@ class Build:
     def reading(self, paths: Iterable[str]) -> "Build":
         """The same build, with the present contents of these files in its hash."""
         outside = {**self.outside, **{path: checksum(Path(path)) for path in paths}}
-        return replace(self, hash=cache_key(self.hash, outside), outside=outside)
+        return replace(self, outside=outside)
 
 
 def describe_build(engine: Engine, target: Target, firmware: Path) -> Build:
@@ -64,20 +88,7 @@ def describe_build(engine: Engine, target: Target, firmware: Path) -> Build:
         "HIL_CLOCK_HZ": f"{target.clock_hz:d}L",
         "HIL_BAUD": f"{target.baud:d}L",
     }
-    return hashed(Build(f"engine {engine.name!r}", target, firmware, engine.files, defines, False))
-
-
-def hashed(build: Build) -> Build:
-    _check_files(build)
-    key = cache_key(
-        asdict(build.target),
-        dict(build.defines),
-        dict(build.files),
-        source_checksums(build.firmware, *build.firmware_parts),
-        builder_checksums(build.target.isa),
-        tool_versions(build.target.isa),
-    )
-    return replace(build, hash=key)
+    return Build(f"engine {engine.name!r}", target, firmware, engine.files, defines, False)
 
 
 def builder_settings(project: Path, target: Target, firmware: Path) -> dict[str, object]:
@@ -89,7 +100,6 @@ def builder_settings(project: Path, target: Target, firmware: Path) -> dict[str,
         "defines": {"F_CPU": f"{target.clock_hz:d}L"},
         "common_flags": COMMON_FLAGS,
         "c_flags": C_FLAGS,
-        "cxx_flags": [*CXX_FLAGS, *toolchain["cxx_flags"]],
     }
 
 
@@ -117,18 +127,3 @@ def write_inputs(build: Build, project: Path, environment: str) -> None:
     for name, text in {**files, "build.json": json.dumps(settings)}.items():
         (project / inputs / name).parent.mkdir(parents=True, exist_ok=True)
         (project / inputs / name).write_text(text, encoding="utf-8")
-
-
-def _check_files(build: Build) -> None:
-    if not any(name.endswith(COMPILED) for name in build.files):
-        raise InputError(f"{build.title} has no file to compile ({', '.join(COMPILED)})")
-    for name in build.files:
-        # The names reach a shell, by way of SCons.
-        parts = PurePosixPath(name).parts
-        if not parts or not all(
-            part != ".." and part.translate(_PUNCTUATION).isalnum() for part in parts
-        ):
-            raise InputError(
-                f"{build.title}: the file name {name!r} must be a relative path "
-                "of letters, digits, spaces and . _ - +"
-            )

@@ -8,7 +8,6 @@ from abc import ABC, abstractmethod
 from typing import NamedTuple
 
 from hil.build.elf import Program
-from hil.instruction_set import instruction_set
 
 INDIRECT = -1  # the callee of a call through a pointer
 # The test firmware calls these through a pointer.
@@ -72,10 +71,6 @@ class StackWalker(ABC):
             deepest = max(deepest, frame.depth + (0 if callee is None else self._depth_of(callee)))
             paths += [(successor, frame) for successor in successors]
         return deepest
-
-
-def stack_bytes(program: Program) -> int:
-    return instruction_set(program.isa).stack_walker(program).stack_bytes()
 
 
 def signed(value: int, bits: int) -> int:

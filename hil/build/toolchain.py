@@ -21,7 +21,7 @@ COMMON_FLAGS = (
     *("-fno-jump-tables", "-fno-common"),
 )
 C_FLAGS = ("-std=gnu11",)
-CXX_FLAGS = ("-std=gnu++14", "-fno-exceptions", "-fno-rtti", "-fno-threadsafe-statics")
+_CXX_FLAGS = ("-std=gnu++14", "-fno-exceptions", "-fno-rtti", "-fno-threadsafe-statics")
 # Variables of the user's shell that would change an image without changing its hash.
 _UNHASHED = (
     *("PLATFORMIO", "SCONSFLAGS", "CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH"),
@@ -50,11 +50,10 @@ def install_toolchain(project: Path, target: Target, firmware: Path) -> Toolchai
     tools, headers = {**toolchain.tools, "firmware": firmware.absolute()}, []
     for folder in runtime_folders(target.isa):
         headers += ["-isystem", f"{TOOLS}/firmware/{folder}/include"]
-    toolchain = replace(toolchain, tools=tools, chip_flags=[*headers, *toolchain.chip_flags])
+    chip_flags, cxx_flags = [*headers, *toolchain.chip_flags], [*_CXX_FLAGS, *toolchain.cxx_flags]
+    toolchain = replace(toolchain, tools=tools, chip_flags=chip_flags, cxx_flags=cxx_flags)
     sources = source_checksums(firmware, *runtime_folders(target.isa))
-    key = cache_key(
-        sources, toolchain.chip_flags, builder_checksums(target.isa), tool_versions(target.isa)
-    )
+    key = cache_key(sources, chip_flags, builder_checksums(target.isa), tool_versions(target.isa))
     make = partial(_compile_runtime, toolchain, target.isa)
     library = cached("runtimes", key, ["runtime.a"], make) / "runtime.a"
     _link_tools(project, toolchain)
@@ -86,7 +85,7 @@ def _compile_runtime(toolchain: Toolchain, isa: str, scratch: Path) -> None:
     commands = {
         ".S": [*toolchain.c],
         ".c": [*toolchain.c, *COMMON_FLAGS, *C_FLAGS],
-        ".cpp": [*toolchain.cxx, *COMMON_FLAGS, *CXX_FLAGS, *toolchain.cxx_flags],
+        ".cpp": [*toolchain.cxx, *COMMON_FLAGS, *toolchain.cxx_flags],
     }
     objects = []
     for name, path in source_files(toolchain.tools["firmware"], *runtime_folders(isa)).items():

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from hil.build.application import PROJECT_OPTIONS, environment_options, platform_files
+from hil.build.application import environment_options, platform_files
 from hil.build.image import Target
 from hil.errors import InputError
 from hil.export.axes import STRAIGHT, Axes
@@ -20,7 +20,6 @@ from hil.model.file import model_text
 from hil.model.model import Model
 
 MOST_CLASSES = 31  # five pins, whose 0 means no class
-_TEMPLATES = ("src/config.h", "platformio.ini", "README.md")
 
 
 def application_files(
@@ -39,12 +38,9 @@ def application_files(
         "conversion": conversion,
         "stillness": stillness_for(model, conversion.range_g),
         "description": f"model={model_id(model)} sensor={sensor.name} axes={conversion.axes}",
-        "project": PROJECT_OPTIONS,
         "environments": {board: _environment(target) for board, target in targets.items()},
     }
-    files = platform_files() | {
-        path: render(f"application/{Path(path).name}", name, values) for path in _TEMPLATES
-    }
+    files = platform_files() | render("application", name, values)
     files |= _sources(SOURCES / "src", "src", sensor)
     files[f"src/{sensor.name}.c"] = read_text(SOURCES / "sensors" / f"{sensor.name}.c")
     for target in targets.values():

@@ -17,16 +17,6 @@ DEFAULT_NAME = "fastgrnn"
 ENGINE_FOLDER = "src/engine"
 
 _COMMENT = re.compile(r"/\*.*?\*/\n", re.DOTALL)
-_TEMPLATES = {
-    "library.json": "library.json",
-    "library.properties": "library.properties",
-    "README.md": "README.md",
-    "api.h": "src/{name}.h",
-    "api.c": "src/{name}.c",
-    "kernel.h": ENGINE_FOLDER + "/{name}_kernel.h",
-    "Classify.ino": "examples/Classify/Classify.ino",
-    "bare_metal.c": "examples/BareMetal/main.c",
-}
 # A library's header is on the include path of the whole project, so it must not hide these.
 _TAKEN = (
     *("assert", "complex", "ctype", "errno", "fenv", "float", "inttypes", "limits", "locale"),
@@ -58,10 +48,7 @@ def library_files(
         "instruction_sets": instruction_sets(),
         "resting_counts": resting @ axes.matrix if axes else resting,
     }
-    return _engine_files(kernels, name) | {
-        path.format(name=name): render(f"library/{template}", name, values)
-        for template, path in _TEMPLATES.items()
-    }
+    return _engine_files(kernels, name) | render("library", name, values)
 
 
 def _kernels(model: Model) -> dict[str, Mapping[str, str]]:

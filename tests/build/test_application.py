@@ -7,12 +7,7 @@ from dataclasses import replace
 
 import pytest
 
-from hil.build.application import (
-    PROJECT_OPTIONS,
-    build_application,
-    environment_options,
-    platform_files,
-)
+from hil.build.application import build_application, environment_options, platform_files
 from hil.build.builder import OFFLINE
 from hil.build.elf import read_program
 from hil.build.targets import MSP430, UNO
@@ -52,7 +47,7 @@ def section(name, options):
 
 PROJECT = {
     **platform_files(),
-    "platformio.ini": section("platformio", PROJECT_OPTIONS)
+    "platformio.ini": "[platformio]\nplatforms_dir = .pio/platforms\npackages_dir = .pio/packages\n"
     + section("env", {"build_flags": "-DGAIN=3"})
     + section("env:avr", environment_options(UNO))
     + section("env:msp430", environment_options(replace(MSP430, clock_hz=8_000_000))),

@@ -204,7 +204,7 @@ def test_the_scale_is_right_and_c_gives_the_same_bits(unit, counts_per_unit, uni
         "description": "",
         "stillness": None,
     }
-    (tmp_path / "config.h").write_text(render("application/config.h", "name", values))
+    (tmp_path / "config.h").write_text(render("application/src", "name", values)["config.h"])
     (tmp_path / "main.c").write_text(
         '#include <stdio.h>\n#include "config.h"\nint main(void) { int16_t in[3], out[3];\n'
         "while (fread(in, 6, 1, stdin)) to_model_counts(in, out), fwrite(out, 6, 1, stdout); }"

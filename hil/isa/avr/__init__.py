@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, ClassVar
 
 from hil.build.image import Target
 from hil.build.targets import UNO
-from hil.instruction_set import InstructionSet, Toolchain
-from hil.isa.avr import toolchain
+from hil.instruction_set import InstructionSet
+from hil.isa.avr.toolchain import commands, versions
 
 if TYPE_CHECKING:
     from hil.boards.board_type import BoardType
@@ -35,11 +35,7 @@ class AvrSet(InstructionSet):
         "defined(__AVR_HAVE_MUL__) && defined(__AVR_HAVE_JMP_CALL__) && __AVR_ARCH__ < 100"
     )
 
-    def tool_versions(self) -> dict[str, str]:
-        return toolchain.versions()
-
-    def toolchain(self, target: Target) -> Toolchain:
-        return toolchain.commands(target)
+    tool_versions, toolchain = staticmethod(versions), staticmethod(commands)
 
     def stack_walker(self, program: Program) -> StackWalker:
         from hil.isa.avr.stack import AvrWalker

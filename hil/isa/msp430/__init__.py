@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, ClassVar
 
 from hil.build.image import Target
 from hil.build.targets import MSP430
-from hil.instruction_set import InstructionSet, Toolchain
-from hil.isa.msp430 import toolchain
+from hil.instruction_set import InstructionSet
+from hil.isa.msp430.toolchain import commands, versions
 
 if TYPE_CHECKING:
     from hil.boards.board_type import BoardType
@@ -37,11 +37,7 @@ class Msp430Set(InstructionSet):
     chip_header = "msp430.h"
     start_up = "WDTCTL = WDTPW | WDTHOLD;"
 
-    def tool_versions(self) -> dict[str, str]:
-        return toolchain.versions()
-
-    def toolchain(self, target: Target) -> Toolchain:
-        return toolchain.commands(target)
+    tool_versions, toolchain = staticmethod(versions), staticmethod(commands)
 
     def stack_walker(self, program: Program) -> StackWalker:
         from hil.isa.msp430.stack import Msp430Walker

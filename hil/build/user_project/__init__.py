@@ -9,8 +9,8 @@ from typing import Any
 from platformio.exception import PlatformioException  # type: ignore[import-untyped]
 from platformio.project.config import ProjectConfig  # type: ignore[import-untyped]
 
-from hil.build.libraries import add_libraries
-from hil.build.project_files import ProjectFiles, read_folder, split_flags
+from hil.build.user_project.files import ProjectFiles, read_folder, split_flags
+from hil.build.user_project.libraries import add_libraries
 from hil.errors import InputError
 from hil.files import read_text, unknown
 

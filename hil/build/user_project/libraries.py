@@ -5,7 +5,7 @@ from pathlib import Path
 
 from pydantic import BaseModel, Field
 
-from hil.build.project_files import INCLUDE, ProjectFiles, read_folder
+from hil.build.user_project.files import INCLUDE, ProjectFiles, read_folder
 from hil.engine import SOURCE_SUFFIXES
 from hil.errors import InputError
 from hil.files import read_json
@@ -39,13 +39,13 @@ class _Library:
         sources = read_folder(self.src, self.settings.chosen, SOURCE_SUFFIXES)
         return any(text in source for source in sources.values())
 
+    def offers(self, header: str) -> bool:
+        return not header.startswith("/") and any((at / header).is_file() for at in self.searched)
+
     def add_to(self, found: ProjectFiles) -> None:
-        for key, value in (
-            ("extraScript", self.settings.script),
-            ("unflags", self.settings.unflags),
-        ):
-            if value:
-                raise InputError(f"{self.manifest}: the harness cannot apply {key}; remove it")
+        if self.settings.script or self.settings.unflags:
+            key = "extraScript" if self.settings.script else "unflags"
+            raise InputError(f"{self.manifest}: the harness cannot apply {key}; remove it")
         found.texts |= read_folder(self.src, self.settings.chosen)
         for folder in self.searched:
             found.search(folder)
@@ -65,15 +65,6 @@ def add_libraries(
             waiting.remove(library)
             library.add_to(found)
         included = {header for text in found.texts.values() for header in INCLUDE.findall(text)}
-        wanted = [
-            library
-            for library in waiting
-            if any(
-                (at / header).is_file()
-                for at in library.searched
-                for header in included
-                if not header.startswith("/")
-            )
-        ]
+        wanted = [library for library in waiting if any(map(library.offers, included))]
         if not wanted:
             return
