@@ -87,6 +87,7 @@ def _engine_files(kernels: Mapping[str, Mapping[str, str]], name: str) -> dict[s
 
 
 def _renamed(text: str, paths: Mapping[str, str], name: str) -> str:
-    text = re.sub(r'(?<=#include ")[^"]+', lambda found: paths[found[0]], text)
-    text = re.sub(r"hil_(?=model|stage)", f"{name}_", text)
+    """In one pass, since the new file names hold `name`, which may itself look like a symbol."""
+    pattern = r'(?<=#include ")([^"]+)|hil_(?=model|stage)'
+    text = re.sub(pattern, lambda found: paths[found[1]] if found[1] else f"{name}_", text)
     return text.replace("HIL_MODEL_H", f"{name.upper()}_ENGINE_H")

@@ -122,6 +122,14 @@ def test_the_examples_compile_as_gnu89_and_gnu_plus_plus_98(library, tmp_path):
         subprocess.run([*command.split(), *options, source], check=True)
 
 
+@pytest.mark.parametrize("name", ["hil_model", "my_hil_stage"])
+def test_a_name_like_the_harnesss_own_symbols_gives_a_library_that_compiles(name, tmp_path):
+    write_library(library_files(SHIPPED, name), tmp_path / name)
+    library, window = host_library(tmp_path), motion(0, 1, SHIPPED.signal.window, 3)
+    library[f"{name}_init"]()
+    assert feed(library[f"{name}_update"], window[0])[-1] == scores_of(SHIPPED, window).argmax()
+
+
 def test_two_models_with_awkward_names_link_into_one_host_program(tmp_path):
     other = random_model(1, 6, 2, lean=False)
     names = ['a "b" \\', "*/ ??/\n#x", "gehen ü|`", "4", "5", "6", "7"][: len(other.classes)]
