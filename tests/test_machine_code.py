@@ -6,27 +6,13 @@ import sys
 
 import pytest
 
-from hil.machine_code import cached, sealed
+from hil.machine_code import cached
 
 DAMAGE = {
     "emptied": lambda data: b"",
     "halved": lambda data: data[: len(data) // 2],
     "overwritten": lambda data: data[:4096].ljust(len(data), b"\xcc"),
 }
-
-
-def test_files_are_kept_only_while_they_are_as_they_were_left(tmp_path):
-    def found():
-        with sealed(tmp_path / "code"):
-            was_there = (tmp_path / "code/file").exists()
-            (tmp_path / "code/file").write_text("right")
-        return was_there
-
-    assert [found(), found()] == [False, True]
-    (tmp_path / "code/file").write_text("wrong")
-    assert [found(), found()] == [False, True]
-    (tmp_path / "code.sha256").write_bytes(b"\xff")
-    assert [found(), found()] == [False, True]
 
 
 def test_a_function_is_kept_in_the_users_cache_and_survives_damage_to_it(tmp_path, monkeypatch):

@@ -7,12 +7,12 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from hil.build.builder import cached_image, image_of, write_products
-from hil.build.cache import cache_key, checksum, source_files
 from hil.build.elf import read_program
 from hil.build.image import Image, Target
 from hil.build.project import Build
 from hil.build.toolchain import builder_checksums
 from hil.build.user_project import Environment, environments, project_files
+from hil.cache import cache_key, checksum, source_files
 from hil.errors import InputError
 from hil.instruction_set import built_in_targets
 from hil.paths import FIRMWARE

@@ -11,13 +11,13 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
-from hil.build.cache import cached, source_files
 from hil.build.dependencies import outside_files
 from hil.build.elf import read_program
 from hil.build.image import Image, Target
 from hil.build.measure import check_tables, measure, too_big
 from hil.build.project import Build, describe_build, inputs_folder, write_inputs
 from hil.build.toolchain import tool_environment
+from hil.cache import cached, source_files
 from hil.engine import Engine
 from hil.errors import FirmwareError, InputError, RigError
 from hil.paths import FIRMWARE

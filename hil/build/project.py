@@ -8,7 +8,6 @@ from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from pathlib import Path, PurePosixPath
 
-from hil.build.cache import cache_key, checksum, source_checksums
 from hil.build.flags import words_for
 from hil.build.image import Target
 from hil.build.toolchain import (
@@ -19,6 +18,7 @@ from hil.build.toolchain import (
     runtime_folders,
     tool_versions,
 )
+from hil.cache import cache_key, checksum, source_checksums
 from hil.engine import Engine
 from hil.errors import InputError
 

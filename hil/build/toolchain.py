@@ -9,8 +9,8 @@ from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 
-from hil.build.cache import cache_key, cached, checksum, source_checksums, source_files
 from hil.build.image import Target
+from hil.cache import cache_key, cached, checksum, source_checksums, source_files
 from hil.errors import RigError
 from hil.files import point_link
 from hil.instruction_set import RUNTIME_LIBRARY, TOOLS, Toolchain, instruction_set

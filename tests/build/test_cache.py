@@ -7,8 +7,8 @@ from dataclasses import replace
 import pytest
 
 from hil.build.builder import build_image
-from hil.build.cache import cached
 from hil.build.targets import MSP430, UNO
+from hil.cache import cached, sealed
 from hil.errors import FirmwareError
 from tests.support.firmware import on_both_chips
 from tests.support.toy_engine import SOURCE, toy_engine
@@ -45,15 +45,30 @@ def test_a_file_that_the_assembler_reads_is_in_the_hash(tmp_path):
     assert len(hashes) == 2
 
 
+def test_files_are_kept_only_while_they_are_as_they_were_left(tmp_path):
+    def found():
+        with sealed(tmp_path / "code"):
+            was_there = (tmp_path / "code/file").exists()
+            (tmp_path / "code/file").write_text("right")
+        return was_there
+
+    (tmp_path / "code").mkdir()
+    assert [found(), found()] == [False, True]
+    (tmp_path / "code/file").write_text("wrong")
+    assert [found(), found()] == [False, True]
+    (tmp_path / "code.sha256").write_bytes(b"\xff")
+    assert [found(), found()] == [False, True]
+
+
 DAMAGE = {
     "emptied": lambda path: path.write_bytes(b""),
     "cut short": lambda path: path.write_bytes(path.read_bytes()[:-3]),
-    "changed": lambda path: path.write_bytes(path.read_bytes().replace(b"1", b"2")),
+    "changed": lambda path: path.write_bytes(path.read_bytes()[:-1] + b"!"),
     "deleted": lambda path: path.unlink(),
 }
 
 
-@pytest.mark.parametrize("name", ["a.txt", "b.txt", "checksums.json"])
+@pytest.mark.parametrize("name", ["a.txt", "b.txt", "../key.sha256"])
 @pytest.mark.parametrize("damage", DAMAGE)
 def test_a_damaged_entry_is_made_again_and_a_whole_one_is_not(name, damage, tmp_path, monkeypatch):
     monkeypatch.setenv("HIL_CACHE", str(tmp_path))
@@ -66,6 +81,7 @@ def test_a_damaged_entry_is_made_again_and_a_whole_one_is_not(name, damage, tmp_
         return cached("kind", "key", ["a.txt", "b.txt"], make)
 
     folder = fetch()
+    (folder / "flasher.log").touch()  # flashers run in an image's folder
     assert fetch() == folder
     assert len(made) == 2
     DAMAGE[damage](folder / name)

@@ -5,8 +5,8 @@ import shutil
 from importlib.metadata import version
 from pathlib import Path
 
-from hil.build.cache import cache_key, cached, checksum
 from hil.build.toolchain import run_tool
+from hil.cache import cache_key, cached, checksum
 from hil.isa.msp430 import clang
 from hil.tools import zig_folder
 

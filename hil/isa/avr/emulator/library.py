@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from hil.build.cache import cache_key, cached, checksum, source_checksums
+from hil.cache import cache_key, cached, checksum, source_checksums
 from hil.emulators import line, probe, wires
 from hil.errors import MissingToolError, RigError
 from hil.tools import require_program
@@ -45,7 +45,7 @@ def load_shim() -> ctypes.CDLL:
         raise MissingToolError("simavr", "sudo apt-get install libsimavr-dev")
     # The shim reaches into simavr's structures, so another simavr needs another build.
     inputs = source_checksums(SOURCES, "."), checksum(SIMAVR_HEADER), _shared_header()
-    folder = cached("emulators", f"avr-{cache_key(*inputs)}", [LIBRARY], _compile)
+    folder = cached("simavr", cache_key(*inputs), [LIBRARY], _compile)
     shim = ctypes.CDLL(str(folder / LIBRARY))
     pointer = shim.machine_open.restype = ctypes.c_void_p
     shim.machine_open.argtypes = [ctypes.c_char_p, ctypes.c_uint32, pointer]

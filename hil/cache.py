@@ -1,8 +1,9 @@
-"""Build products in the user's cache: each is made once, and again if it is found damaged."""
+"""Compiled files in the user's cache: each is made once, and again if it is found damaged."""
 
 import hashlib
 import json
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -11,24 +12,38 @@ from filelock import FileLock
 from hil.files import write_whole
 from hil.paths import cache_dir
 
-_CHECKSUMS = "checksums.json"
 _NOT_SOURCES = (".pio", "__pycache__")
 
 
-def cached(kind: str, key: str, names: Iterable[str], make: Callable[[Path], object]) -> Path:
+def cached(kind: str, key: str, names: Collection[str], make: Callable[[Path], object]) -> Path:
     """The folder with these files. `make` writes them into the empty folder that it is given."""
     folder = cache_dir(kind) / key
-    paths = [folder / name for name in names]
-    with FileLock(folder.with_suffix(".lock")):
-        record = folder / _CHECKSUMS
-        if not record.is_file() or record.read_bytes() != _checksums(paths):
+    with sealed(folder, *names):
+        if not all((folder / name).is_file() for name in names):
             # Not in the cache, whose path may hold a `$` that SCons would expand.
             with TemporaryDirectory(prefix="hil-build-") as scratch:
                 make(Path(scratch))
-                for path in paths:
-                    write_whole(path, Path(scratch, path.name).read_bytes())
-            write_whole(record, _checksums(paths))
+                for name in names:
+                    write_whole(folder / name, Path(scratch, name).read_bytes())
     return folder
+
+
+@contextmanager
+def sealed(folder: Path, *names: str) -> Iterator[None]:
+    """Delete these files, by default all, unless they are as the last such block left them."""
+
+    def found() -> dict[str, str | None]:
+        return source_checksums(folder, *(names or ["."]))
+
+    seal = folder.with_name(f"{folder.name}.sha256")
+    with FileLock(folder.with_name(f"{folder.name}.lock")):
+        intact = seal.is_file() and seal.read_bytes()
+        if intact != cache_key(files := found()).encode():
+            for name in files:
+                (folder / name).unlink()
+        yield
+        if intact != (digest := cache_key(found()).encode()):
+            write_whole(seal, digest)
 
 
 def cache_key(*inputs: object) -> str:
@@ -49,7 +64,3 @@ def source_files(root: Path, *parts: str) -> dict[str, Path]:
 
 def source_checksums(root: Path, *parts: str) -> dict[str, str | None]:
     return {name: checksum(path) for name, path in source_files(root, *parts).items()}
-
-
-def _checksums(paths: Iterable[Path]) -> bytes:
-    return json.dumps({path.name: checksum(path) for path in paths}, indent=1).encode()
