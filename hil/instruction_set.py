@@ -87,9 +87,6 @@ class InstructionSet(ABC):
             f"there is no emulator for the {target.mcu}; name a real board in a rig file"
         )
 
-    def preload_emulator(self, target: Target) -> None:  # noqa: B027
-        """Do now what would make the first use of the emulator slow."""
-
     def board_types(self) -> Sequence[BoardType]:
         """One for each of `targets`."""
         return ()

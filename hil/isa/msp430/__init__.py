@@ -56,12 +56,6 @@ class Msp430Set(InstructionSet):
 
         return Msp430(baud=target.baud)
 
-    def preload_emulator(self, target: Target) -> None:
-        if target.mcu == MSP430.mcu:
-            from hil.isa.msp430.emulator.chip import Msp430
-
-            Msp430.load_core()
-
     def board_types(self) -> Sequence[BoardType]:
         from hil.boards import msp430
 
