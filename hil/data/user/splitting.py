@@ -62,7 +62,7 @@ class Split:
         return [part for part, names in named.items() if not names]
 
     def _by_take(self, open_parts: list[int]) -> dict[int, list[int]]:
-        """Returns the parts that each label still lacks."""
+        """Returns the parts that each label still lacks, if some of it is left to divide."""
         labels, takes = self.segments.labels, self._holders(self._spaced.takes)
         free = self.parts == TRAIN
         present = np.unique(labels[free]).tolist()
@@ -74,7 +74,7 @@ class Split:
             own, left = free & np.isin(labels, group), open_parts
             if len(np.unique(takes[own])) >= least:
                 left = self._hold_out(takes, own, open_parts, "takes" + " of each class" * pure)
-            lacking |= dict.fromkeys(group, left)
+            lacking |= dict.fromkeys(labels[own & (self.parts == TRAIN)].tolist(), left)
         return lacking
 
     def _hold_out(self, owners: Ints, among: Bools, parts: list[int], what: str) -> list[int]:

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from hil.cli import main
-from hil.data import listing, load_dataset
+from hil.data import listing, load_dataset, load_for_model
 from hil.data.dataset import UNSCORED
 from hil.errors import InputError
 
@@ -52,6 +52,20 @@ def test_a_class_with_one_take_is_divided_and_the_others_are_not(folder):
     data = load_dataset(folder(files, SIDECAR))
     assert takes_by_part(data) == [[*takes, 10] for takes in HELD_OUT]
     assert data.test.recordings[0].samples[:, 0].tolist() == list(range(1064, 1080))
+
+
+@pytest.mark.parametrize("takes", [2, 5])
+def test_a_class_that_only_the_held_out_take_has_is_tested_but_cannot_train(folder, takes):
+    files = {
+        f"{n}.csv": HEADER + rows(2 * n, 60, ",rest") + rows(2 * n + 1, 60, ",walk")
+        for n in range(takes)
+    }
+    signal = load_dataset(folder(files, SIDECAR)).signal
+    last = f"{takes - 1}.csv"
+    path = folder({last: files[last].replace("walk", "jump")}, SIDECAR)
+    with pytest.raises(InputError, match="no window of class 'jump' is left to train on"):
+        load_dataset(path)
+    assert set(load_for_model(path, signal, [*LABELS, "jump"]).test.labels) == {0, 2}
 
 
 def test_subjects_come_from_the_pattern(folder):
