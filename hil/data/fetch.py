@@ -2,14 +2,10 @@
 
 import tempfile
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from hil.data.hapt import load_hapt
 from hil.errors import InputError
 from hil.paths import cache_dir
-
-if TYPE_CHECKING:
-    from rich.progress import Progress
 
 FETCH_COMMAND = "hil data fetch"
 URL = (
@@ -22,37 +18,12 @@ def fetched_path() -> Path:
     return cache_dir() / "hapt.zip"
 
 
-class _Bar:
-    """A rich progress bar in the shape that pooch drives."""
-
-    def __init__(self, progress: "Progress") -> None:
-        self.total = 0
-        self._progress = progress
-        self._task = progress.add_task("HAPT", total=None)
-
-    def update(self, size: int) -> None:
-        self._progress.update(self._task, total=self.total or None, advance=size)
-
-    def reset(self) -> None:
-        """pooch calls this at the end, only to fill the bar again."""
-        self.update = lambda size: None  # type: ignore[method-assign]
-
-    def close(self) -> None:
-        self._progress.refresh()
-
-
 def fetch(url: str) -> Path:
     """Download the archive. It takes the default place only once its windows have been checked."""
-    import pooch
-    from rich import progress
-
-    columns = (*progress.Progress.get_default_columns(), progress.DownloadColumn())
     with tempfile.TemporaryDirectory(dir=cache_dir()) as folder:
         draft = Path(folder, "hapt.zip")
         try:
-            with progress.Progress(*columns) as bars:
-                download = pooch.HTTPDownloader(progressbar=_Bar(bars), chunk_size=1 << 16)
-                download(url, str(draft), None)
+            _download(url, draft)
             load_hapt(draft, called=url)
         except OSError as error:  # what requests raises, too
             raise InputError(
@@ -60,3 +31,16 @@ def fetch(url: str) -> Path:
                 "can be given with HIL_DATA"
             ) from error
         return draft.replace(fetched_path())
+
+
+def _download(url: str, path: Path) -> None:
+    import requests
+    from rich.progress import DownloadColumn, Progress
+
+    with requests.get(url, stream=True, timeout=30) as response, path.open("wb") as file:
+        response.raise_for_status()
+        with Progress(*Progress.get_default_columns(), DownloadColumn()) as bar:
+            size = int(response.headers.get("Content-Length", 0))
+            task = bar.add_task("HAPT", total=size or None)
+            for chunk in response.iter_content(1 << 16):
+                bar.advance(task, file.write(chunk))
