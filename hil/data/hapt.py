@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from hil.arrays import Floats, Int16s
+from hil.arrays import Array, Floats
 from hil.data.dataset import (
     UNSCORED,
     Channel,
@@ -63,21 +63,18 @@ _FIRST_FILE = "acc_exp01_user01.txt"
 DAMAGE = (*ZIP_FAULTS, KeyError, ValueError, OverflowError)  # of a zip, table or cache file
 
 Raw = Mapping[str, File]  # the files of the folder RawData, by name
-Arrays = Mapping[str, Any]
+Tables = Mapping[str, Any]  # the rows of labels.txt as "labels", and each recording's counts
 
 
 def load_hapt(path: Path, called: str = "") -> Dataset:
     """HAPT from a zip or a folder."""
-    segments = Segments(**_cached(path, called, "windows", _read_segments))
-    parts = cut_by_subject(segments, partial(_recordings, path.absolute()))
+    parts = cut_by_subject(_segments(_tables(path, called)), partial(_recordings, path.absolute()))
     return Dataset("HAPT", "hapt", SIGNAL, CLASSES, *parts)
 
 
 def is_cached(path: Path) -> bool:
     """Whether this zip has been read as HAPT before, which spares unpacking it to see."""
-    return (
-        path.suffix.lower() == ".zip" and path.is_file() and _cache_file(path, "windows").exists()
-    )
+    return path.suffix.lower() == ".zip" and path.is_file() and _cache_file(path).exists()
 
 
 def cut_by_subject(
@@ -95,31 +92,27 @@ def _windows_of(segments: Segments, subjects: range) -> Windows:
     return segments.cut(SIGNAL.window, STRIDE, np.flatnonzero(np.isin(segments.subjects, subjects)))
 
 
-def _recordings(path: Path, subjects: range) -> list[Recording]:
-    arrays = _cached(path, "", "recordings", _read_recordings)
-    return [it for it in _separate(arrays) if it.subject in subjects]
-
-
-def _cached(path: Path, called: str, what: str, read: Callable[[Raw], Arrays]) -> Arrays:
-    """Only arrays that `read` has held to the published digests get into the cache."""
+def _tables(path: Path, called: str = "") -> Tables:
+    """They get into the cache only once their windows have been held to the published digests."""
     try:
-        cached = _cache_file(path, what)
+        cached = _cache_file(path)
         with suppress(FileNotFoundError, *DAMAGE), cached.open("rb") as file:
             return dict(np.load(file))  # the zip's CRCs catch a damaged cache
         with list_files(path) as files:
-            arrays, packed = read(_raw_folder(files)), io.BytesIO()
-        np.savez(packed, **arrays)
+            tables, packed = _read_tables(_raw_folder(files)), io.BytesIO()
+        _check(_segments(tables))
+        np.savez(packed, **tables)
         write_whole(cached, packed.getvalue())
     except DAMAGE as error:
         raise InputError(f"{called or path}: not a sound copy of HAPT: {error}") from error
-    return arrays
+    return tables
 
 
-def _cache_file(path: Path, what: str) -> Path:
+def _cache_file(path: Path) -> Path:
     """Its name changes whenever the file, or a file in the folder, does."""
     files = sorted(path.rglob("*.*")) if path.is_dir() else [path]
     stats = [(info.st_ino, info.st_size, info.st_ctime_ns) for info in map(Path.stat, files)]
-    return cache_dir("hapt") / f"{hashlib.sha256(repr(stats).encode()).hexdigest()[:32]}-{what}.npz"
+    return cache_dir("hapt") / f"{hashlib.sha256(repr(stats).encode()).hexdigest()[:32]}.npz"
 
 
 def _raw_folder(files: list[File]) -> Raw:
@@ -140,52 +133,48 @@ def _read_table(raw: Raw, name: str) -> Floats:
         raise ValueError(f"{name}: {error}") from error
 
 
-def _experiments(raw: Raw) -> Iterator[tuple[str, int, Int16s, list[list[int]]]]:
-    """Each file's name, subject and counts, and the class, start and end of its stretches."""
-    rows = _read_table(raw, "labels.txt").astype(np.int64).tolist()
-    for (experiment, subject), own in groupby(rows, lambda row: row[:2]):
-        name = f"acc_exp{experiment:02}_user{subject:02}"
-        counts = np.rint(_read_table(raw, f"{name}.txt") * COUNTS_PER_G).astype(np.int16)
+def _read_tables(raw: Raw) -> Tables:
+    tables: dict[str, Array] = {"labels": _read_table(raw, "labels.txt").astype(np.int64)}
+    for name, _, _ in _experiments(tables["labels"]):
+        tables[name] = np.rint(_read_table(raw, f"{name}.txt") * COUNTS_PER_G).astype(np.int16)
+    return tables
+
+
+def _experiments(labels: Array) -> Iterator[tuple[str, int, list[list[int]]]]:
+    """Each file's name and subject, and the class, start and end of its stretches."""
+    for (experiment, subject), own in groupby(labels.tolist(), lambda row: row[:2]):
         # HAPT counts rows from 1 and the paper from 0; figures compare only if we follow it.
         # Higher activities are the transitions between postures.
         stretches = [[n - 1, start, end + 1] for *_, n, start, end in own if 1 <= n <= len(CLASSES)]
-        yield name, subject, counts, stretches
+        yield f"acc_exp{experiment:02}_user{subject:02}", subject, stretches
 
 
-def _read_segments(raw: Raw) -> Arrays:
+def _segments(tables: Tables) -> Segments:
     pieces, labels, subjects = [], [], []
-    for _, subject, counts, stretches in _experiments(raw):
+    for name, subject, stretches in _experiments(tables["labels"]):
         for label, start, end in stretches:
-            pieces.append(counts[start:end])
+            pieces.append(tables[name][start:end])
             labels.append(label)
             subjects.append(subject)
     lengths = [len(piece) for piece in pieces]
-    segments = Segments(np.concatenate(pieces), *map(np.array, (lengths, labels, subjects)))
-    _check(segments)
-    return vars(segments)
+    return Segments(np.concatenate(pieces), *map(np.array, (lengths, labels, subjects)))
 
 
-def _read_recordings(raw: Raw) -> Arrays:
+def _recordings(path: Path, subjects: range) -> list[Recording]:
     """Each file from its first standing sample. Experiment 21 has none, and is left out."""
-    arrays = {}
-    for name, subject, counts, stretches in _experiments(raw):
-        labels = np.full(len(counts), UNSCORED, np.int16)
+    tables, recordings = _tables(path), []
+    for name, subject, stretches in _experiments(tables["labels"]):
+        labels = np.full(len(tables[name]), UNSCORED)
         for label, start, end in stretches:
             labels[start:end] = label
         for first in np.flatnonzero(labels == STANDING)[:1]:
-            arrays[f"{name} {subject}"] = np.column_stack([counts, labels])[first:]
-    if (digest := digest_recordings(_separate(arrays))) != RECORDINGS_DIGEST:
-        raise ValueError(
-            f"its recordings differ (digest {digest[:12]}; expected {RECORDINGS_DIGEST[:12]})"
+            recordings.append(Recording(name, subject, tables[name][first:], labels[first:]))
+    if (digest := digest_recordings(recordings)) != RECORDINGS_DIGEST:
+        raise InputError(
+            f"{path}: not a sound copy of HAPT: its recordings differ "
+            f"(digest {digest[:12]}; expected {RECORDINGS_DIGEST[:12]})"
         )
-    return arrays
-
-
-def _separate(arrays: Arrays) -> list[Recording]:
-    return [
-        Recording(name, int(subject), rows[:, :-1].copy(), rows[:, -1].astype(np.int64))
-        for (name, subject), rows in zip(map(str.split, arrays), arrays.values(), strict=True)
-    ]
+    return [it for it in recordings if it.subject in subjects]
 
 
 def _check(segments: Segments) -> None:
