@@ -4,17 +4,15 @@ import hashlib
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
-from numpy.typing import NDArray
 from pydantic import PositiveFloat, PositiveInt
 
 from hil.arrays import Floats, Int16s, Ints
 from hil.errors import InputError
 from hil.files import StrictModel
 
-Reals = NDArray[Any]  # integers or floats, as wide as their file has them
 BATCH = 256  # windows that are worked on at once
 UNSCORED = -1  # the label of a sample that is streamed but belongs to no class
 
@@ -82,14 +80,10 @@ class Segments:
         picked = ramps(self.firsts[rows], lengths)
         return Segments(self.samples[picked], lengths, self.labels[rows], self.subjects[rows])
 
-    def holding(self, rows: Ints) -> Ints:
-        """The segment that each row lies in."""
-        return np.searchsorted(self.firsts, rows, "right") - 1
-
     def broken_at(self, rows: Ints) -> "Segments":
         """With a new segment beginning at each of these rows."""
         firsts = np.union1d(self.firsts, rows[rows < len(self.samples)])
-        lengths, old = np.diff(firsts, append=len(self.samples)), self.holding(firsts)
+        lengths, old = np.diff(firsts, append=len(self.samples)), holding(self.firsts, firsts)
         return Segments(self.samples, lengths, self.labels[old], self.subjects[old])
 
     def starts(self, window: int, stride: int, among: Ints | None = None) -> tuple[Ints, Ints]:
@@ -103,6 +97,11 @@ class Segments:
         starts, owners = self.starts(window, stride, among)
         labels, subjects = self.labels[owners], self.subjects[owners]
         return Windows(self.samples, starts, window, labels, subjects, cut_from=(self, among))
+
+
+def holding(firsts: Ints, rows: Ints) -> Ints:
+    """The stretch that each row lies in, given the first row of every stretch."""
+    return np.searchsorted(firsts, rows, "right") - 1
 
 
 def ramps(firsts: Ints, counts: Ints, step: int = 1) -> Ints:

@@ -2,14 +2,15 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache, partial
+from typing import Any
 
 import numpy as np
 
-from hil.arrays import Int16s, Ints
-from hil.data.dataset import UNSCORED, Channel, Dataset, Reals, Recording, Signal, Windows
+from hil.arrays import Array, Floats, Int16s, Ints
+from hil.data.dataset import UNSCORED, Channel, Dataset, Recording, Signal, Windows
 from hil.data.faults import RowError
 from hil.errors import InputError
 
@@ -47,7 +48,7 @@ def positions(what: str, names: Sequence[str], among: Sequence[str], holder: str
     return [known.index(plain(name)) for name in names]
 
 
-def to_counts(values: Reals, channels: Sequence[Channel]) -> Int16s:
+def to_counts(values: Array, channels: Sequence[Channel]) -> Int16s:
     """Values in each channel's unit as int16 counts. None may clip."""
     exact = np.rint(values * np.array([channel.counts_per_unit for channel in channels]))
     clipped = (exact < -32768) | (exact > 32767)
@@ -63,33 +64,41 @@ def to_counts(values: Reals, channels: Sequence[Channel]) -> Int16s:
     return np.ascontiguousarray(exact, np.int16)
 
 
-def _check_channels(units: Mapping[str, str], wanted: Signal) -> list[int]:
-    """Where each of the model's channels stands among the data's, which must be the same ones."""
-    names = [channel.name for channel in wanted.channels]
-    positions("channel", list(units), names, "the model")
-    columns = positions("channel", names, list(units), "the data")
-    for channel, column in zip(wanted.channels, columns, strict=True):
-        unit = list(units.values())[column]
-        if plain(unit) != plain(channel.unit):
-            raise ValueError(f"{channel.name} is in {unit!r}, but the model takes {channel.unit!r}")
-    return columns
-
-
 def match(data: Dataset, signal: Signal, classes: Sequence[str]) -> Dataset:
     """The data in a model's channel order, counts and class numbers; nothing is rounded."""
     if (data.signal, data.classes) == (signal, tuple(classes)):
         return data
     try:
-        columns = _check_channels({c.name: c.unit for c in data.signal.channels}, signal)
-        ours = [data.signal.channels[column] for column in columns]
-        _check_signal(data.signal, ours, signal)
-        numbers = np.array(positions("class", data.classes, classes, "the model"))
-        change = _Change(columns, ours, signal.channels, np.append(numbers, UNSCORED))
-        train, validation, test = map(change.windows, data.parts.values())
+        columns = _columns(data.signal, signal)
+        numbers = np.append(positions("class", data.classes, classes, "the model"), UNSCORED)
+        change = _Change(columns, data.signal.counts_per_unit[columns], signal, numbers)
+        parts: dict[str, Any] = {name: change.windows(part) for name, part in data.parts.items()}
     except ValueError as error:
         raise InputError(f"{data.name} does not fit the model: {error}") from error
-    fitted = replace(data, signal=signal, classes=tuple(classes))
-    return replace(fitted, train=train, validation=validation, test=test)
+    return replace(data, signal=signal, classes=tuple(classes), **parts)
+
+
+def _columns(signal: Signal, wanted: Signal) -> list[int]:
+    """Where each of the model's channels stands in the data, whose signal must fit the model's."""
+    own, names = ([channel.name for channel in it.channels] for it in (signal, wanted))
+    positions("channel", own, names, "the model")
+    columns = positions("channel", names, own, "the data")
+    for column, theirs in zip(columns, wanted.channels, strict=True):
+        ours = signal.channels[column]
+        if plain(ours.unit) != plain(theirs.unit):
+            raise ValueError(
+                f"{theirs.name} is in {ours.unit!r}, but the model takes {theirs.unit!r}"
+            )
+        if theirs.counts_per_unit % ours.counts_per_unit:
+            raise ValueError(
+                f"{ours.name} has {ours.counts_per_unit:g} counts per {ours.unit}, which do not "
+                f"scale exactly to the model's {theirs.counts_per_unit:g}"
+            )
+    if not is_near(signal.rate_hz, wanted.rate_hz):
+        raise ValueError(f"it is sampled at {signal.rate_hz:g} Hz, the model at {wanted.rate_hz:g}")
+    if signal.window != wanted.window:
+        raise ValueError(f"its windows have {signal.window} samples, the model's {wanted.window}")
+    return columns
 
 
 @dataclass(frozen=True)
@@ -97,8 +106,8 @@ class _Change:
     """From the data's channels and classes to a model's."""
 
     columns: list[int]
-    ours: Sequence[Channel]
-    theirs: Sequence[Channel]
+    scales: Floats  # the data's counts per unit, in the model's order
+    wanted: Signal
     numbers: Ints  # by the data's label; the last is where UNSCORED points
 
     def windows(self, part: Windows) -> Windows:
@@ -118,20 +127,6 @@ class _Change:
     def _counts(self, rows: Int16s) -> Int16s:
         if self.columns != sorted(self.columns):
             rows = rows.take(self.columns, axis=1)
-        scale = [channel.counts_per_unit for channel in self.ours]
-        if scale == [channel.counts_per_unit for channel in self.theirs]:
+        if np.array_equal(self.scales, self.wanted.counts_per_unit):
             return rows
-        return to_counts(rows / scale, self.theirs)
-
-
-def _check_signal(signal: Signal, channels: Sequence[Channel], wanted: Signal) -> None:
-    for ours, theirs in zip(channels, wanted.channels, strict=True):
-        if theirs.counts_per_unit % ours.counts_per_unit:
-            raise ValueError(
-                f"{ours.name} has {ours.counts_per_unit:g} counts per {ours.unit}, which do not "
-                f"scale exactly to the model's {theirs.counts_per_unit:g}"
-            )
-    if not is_near(signal.rate_hz, wanted.rate_hz):
-        raise ValueError(f"it is sampled at {signal.rate_hz:g} Hz, the model at {wanted.rate_hz:g}")
-    if signal.window != wanted.window:
-        raise ValueError(f"its windows have {signal.window} samples, the model's {wanted.window}")
+        return to_counts(rows / self.scales, self.wanted.channels)

@@ -7,8 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hil.arrays import Bools, Int16s, Ints
-from hil.data.dataset import UNSCORED, Segments, Windows, ramps
+from hil.data.dataset import UNSCORED, Segments, Windows, holding, ramps
 from hil.data.faults import RowError
+from hil.data.user.gathering import Gathered
 
 Hashes = NDArray[np.uint64]
 _SHARED_BY_WINDOWS = 8  # samples that two must have in common to count as overlapping
@@ -18,23 +19,22 @@ _MIX = np.uint64(0x9E3779B97F4A7C15)
 
 
 def without_copies(
-    segments: Segments,
-    takes: Ints,
-    parts: Ints,
-    place: Callable[[int], str],
-    notes: list[str],
+    read: Gathered, folders: Sequence[int] | None, place: Callable[[int], str], notes: list[str]
 ) -> Segments:
-    """With the rows that repeat another take unscored. `takes` has the first row of each.
+    """With the rows that repeat another take unscored. `folders` has the part of each file.
 
     Of two, the one in the earlier part is kept whole; else the shorter, else the first.
     """
+    segments, takes = read.segments, np.unique(np.r_[read.files, read.takes, read.blanks])
+    takes = takes[takes < len(segments.samples)]
+    parts = np.array(folders or [0] * len(read.files))[holding(read.files, takes)]
     lengths = np.diff(takes, append=len(segments.samples))
     order = np.lexsort((lengths, parts))
     found = [*_copies(segments.samples, takes[order], lengths[order])] if len(takes) > 1 else []
     if not found:
         return segments
     originals, copies, counts, whole = map(np.array, zip(*found, strict=True))
-    differ = np.diff(segments.labels[segments.holding(np.array([originals, copies]))], axis=0)[0]
+    differ = np.subtract(*segments.labels[holding(segments.firsts, np.array([originals, copies]))])
     for at in np.flatnonzero(whole & (differ != 0))[:1]:
         raise RowError(
             copies[at],

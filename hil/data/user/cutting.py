@@ -1,6 +1,6 @@
 """From a user's files to a data set."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -18,7 +18,6 @@ from hil.data.user.recordings import recordings_of
 from hil.data.user.sidecar import Sidecar, to_add
 from hil.data.user.spacing import Spaced, space
 from hil.data.user.splitting import TEST, TRAIN, VALIDATION, Split, is_usable
-from hil.data.user.table import Boundary
 from hil.data.user.timing import UNTIMED
 
 DEFAULT_WINDOW = 128
@@ -35,9 +34,9 @@ def load_files(name: str, files: list[File], sidecar: Sidecar, wanted: Signal | 
     gatherer = Gatherer(names, sidecar, wanted, notes)
     rate = sidecar.rate_hz or (wanted.rate_hz if wanted else None)
     try:
-        found = gatherer.gather(read_tables(names, files, sidecar, rate))
+        found = gatherer.gather(read_tables(names.files, files, sidecar, rate))
         notes.insert(0, f"Rows read: {len(found.segments.samples):,}; files: {len(names.files):,}.")
-        found = _without_copies(found, names, gatherer.place, notes)
+        found = replace(found, segments=without_copies(found, names.parts, gatherer.place, notes))
         spaced = space(found, sidecar, wanted.rate_hz if wanted else None, notes)
         window = _window(found, spaced, sidecar, wanted)
         _check_lengths(spaced, window, notes)
@@ -51,18 +50,6 @@ def load_files(name: str, files: list[File], sidecar: Sidecar, wanted: Signal | 
     return Dataset(
         name, "user", signal, found.classes, train, validation, test, found.subjects, told
     )
-
-
-def _without_copies(
-    found: Gathered, names: FileNames, place: Callable[[int], str], notes: list[str]
-) -> Gathered:
-    files = found.marked[Boundary.FILE]
-    takes = np.unique(np.concatenate([found.marked[it] for it in Boundary if it >= Boundary.BLANK]))
-    takes = takes[takes < len(found.segments.samples)]
-    parts = np.array(names.parts or [TRAIN] * len(files))[
-        np.searchsorted(files, takes, "right") - 1
-    ]
-    return replace(found, segments=without_copies(found.segments, takes, parts, place, notes))
 
 
 def _cut(

@@ -2,17 +2,14 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import replace
+from collections.abc import Sequence
 from fnmatch import fnmatchcase
 from functools import cached_property
 
-from hil.data.faults import PlacedError, RowError
+from hil.data.faults import PlacedError
 from hil.data.listing import File
 from hil.data.matching import in_order
 from hil.data.user.sidecar import to_add
-from hil.data.user.table import Table
 
 SUFFIXES = (".csv", ".tsv", ".txt", ".npz", ".npy", ".json")
 PART_FOLDERS = {"train": 0, "training": 0, "val": 1, "validation": 1, "test": 2, "testing": 2}
@@ -55,23 +52,10 @@ class FileNames:
         tops = [file.name.partition("/")[0].casefold() for file in self.files]
         self.parts = [PART_FOLDERS[top] for top in tops] if {*tops} <= {*PART_FOLDERS} else None
 
-    def placing(self, table: Table) -> Table:
-        """With the name of its one file before each place."""
-        file, place = table.files[0], table.place
-        return replace(table, place=lambda row: self._place(file, place(row)))
-
-    def _place(self, file: File, within: str) -> str:
-        """A data set of one file has been named already."""
-        return within if file.name == self._data_name else f"{file.name}: {within}"
-
-    @contextmanager
-    def blaming(self, file: File) -> Iterator[None]:
-        try:
-            yield
-        except (RowError, PlacedError):
-            raise
-        except ValueError as error:
-            raise PlacedError(self._place(file, str(error))) from error
+    def place(self, number: int, within: str) -> str:
+        """With the name of that file before it. A data set of one file has been named already."""
+        name = self.files[number].name
+        return within if name == self._data_name else f"{name}: {within}"
 
     def subject(self, file: File) -> str:
         return self._matches[file.name]["subject"] if self.has_subject else "all"

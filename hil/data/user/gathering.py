@@ -28,7 +28,9 @@ class Gathered:
     subjects: tuple[str, ...]
     channels: tuple[Channel, ...]
     steps: Steps
-    marked: dict[Boundary, Ints]  # the rows after each kind of mark
+    files: Ints  # the first row of each
+    takes: Ints  # the rows before which a take ends within a file
+    blanks: Ints  # the rows after a blank line, which may end a take too
     timed: bool  # all rows have a time of their own
     rate_hz: float | None  # as the sidecar or the first file states it
     window: int | None  # set if the rows are ready-cut windows
@@ -51,19 +53,25 @@ class Gatherer:
         self._sources: dict[str, str] = {}
 
     def place(self, row: int) -> str:
-        row = self._skipper.as_read(int(row))
+        """The file and the line, or the like, that a kept row came from."""
+        file, row = bisect_right(self._files, row) - 1, self._skipper.as_read(int(row))
         first, place = self._places[bisect_right(self._places, row, key=lambda it: it[0]) - 1]
-        return place(row - first)
+        return self._names.place(file, place(row - first))
 
     def gather(self, tables: Iterable[Table]) -> Gathered:
-        windows, rate_hz = set(), self._sidecar.rate_hz
-        for table in tables:
-            with self._names.blaming(table.files[0]):
+        """The tables hold the files of `names`, in their order."""
+        windows, rate_hz, files_read = set(), self._sidecar.rate_hz, 0
+        try:
+            for table in tables:
                 windows.add(table.window)
                 if len(windows) > 1:
                     raise ValueError("ready-cut windows must be in all files, with one length")
-                rate_hz = rate_hz or table.rate_hz
                 self._add_table(table)
+                rate_hz, files_read = rate_hz or table.rate_hz, len(self._files)
+        except (RowError, PlacedError):
+            raise
+        except ValueError as error:
+            raise ValueError(self._names.place(files_read, str(error))) from error
         if not self._rows:
             raise ValueError("all of its rows are bad; run without skip_bad_rows to see why")
         firsts, label_codes, subject_codes = np.hstack(self._stretches)
@@ -74,38 +82,43 @@ class Gatherer:
         channels, samples = self._counts.finish()
         segments = Segments(samples, np.diff(firsts, append=self._rows), labels, subjects + 1)
         rows, marks = np.hstack(self._marked)
-        marked = {mark: rows[marks == mark] for mark in Boundary} | {
-            Boundary.FILE: np.array(self._files)
-        }
         if self._skipper.count:
             self._notes.append(f"Bad rows that were skipped: {self._skipper.count:,}.")
         self._notes += [
             f"The {what} is read from {it}." for what, it in self._sources.items() if it
         ]
         return Gathered(
-            segments, classes, people, channels, self._steps, marked, self._timed, rate_hz, *windows
+            segments=segments,
+            classes=classes,
+            subjects=people,
+            channels=channels,
+            steps=self._steps,
+            files=np.array(self._files),
+            takes=rows[marks == Boundary.TAKE],
+            blanks=rows[marks == Boundary.BLANK],
+            timed=self._timed,
+            rate_hz=rate_hz,
+            window=windows.pop(),
         )
 
     def _add_table(self, table: Table) -> None:
         self._counts.expect(table.units)
         self._places.append((self._rows + self._skipper.count, table.place))
-        file = -1
         for whole in _placed(table):
-            files = file + np.cumsum(whole.marks == Boundary.FILE)
-            block, kept = whole, np.arange(len(files))
+            block, kept = whole, np.arange(len(whole.marks))
             if self._sidecar.skip_bad_rows and not table.window:
                 block, kept = self._skipper.skip(whole, self._rows)
-            self._files += list(
-                self._rows + np.searchsorted(kept, np.flatnonzero(whole.marks == Boundary.FILE))
-            )
+            new_file = whole.marks == Boundary.FILE
+            files = len(self._files) - 1 + np.cumsum(new_file)
+            self._files += list(self._rows + np.searchsorted(kept, np.flatnonzero(new_file)))
             if len(kept):
                 with counting_from(self._rows):
                     self._add_block(table, block, files[kept])
-            self._rows, file = self._rows + len(kept), files[-1]
+            self._rows += len(kept)
         self._notes += table.notes
 
     def _add_block(self, table: Table, block: Block, files: Ints) -> None:
-        label, subject = self._label_and_subject(table, block, files)
+        label, subject = self._label_and_subject(block, files)
         last_label, last_subject, last_void = self._last
         scored = label != UNSCORED
         void = self._counts.add(block.values, scored)
@@ -127,13 +140,15 @@ class Gatherer:
         self._marked.append([self._rows + np.flatnonzero(marks), marks[marks != Boundary.NOTHING]])
         self._last = label[-1], subject[-1], void[-1]
 
-    def _label_and_subject(self, table: Table, block: Block, files: Ints) -> tuple[Int32s, Int32s]:
+    def _label_and_subject(self, block: Block, files: Ints) -> tuple[Int32s, Int32s]:
+        """Of each row: from its columns, or else from the name of its file."""
         names, labels, subjects = self._names, block.labels, block.subjects
         self._agree("class", "a column" if labels else names.label_source)
         in_name = "{subject} in the sidecar's files" * names.has_subject
         self._agree("subject", "a column" if subjects else in_name)
-        labels = labels or Names.of_files([names.label(file) for file in table.files], files)
-        subjects = subjects or Names.of_files([names.subject(file) for file in table.files], files)
+        own = names.files[files[0] : files[-1] + 1]
+        labels = labels or Names(list(map(names.label, own)), files - files[0])
+        subjects = subjects or Names(list(map(names.subject, own)), files - files[0])
         return self._labels.codes(labels), self._subjects.codes(subjects)
 
     def _agree(self, what: str, source: str) -> None:
@@ -157,4 +172,4 @@ def _placed(table: Table) -> Iterator[Block]:
     try:
         yield from table.blocks
     except RowError as error:
-        raise PlacedError(f"{table.place(error.row)}: {error}") from error
+        raise ValueError(f"{table.place(error.row)}: {error}") from error

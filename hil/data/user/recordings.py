@@ -7,7 +7,7 @@ from itertools import pairwise
 import numpy as np
 
 from hil.arrays import Ints
-from hil.data.dataset import UNSCORED, Recording, Segments
+from hil.data.dataset import UNSCORED, Recording, Segments, holding
 
 
 def recordings_of(
@@ -15,13 +15,13 @@ def recordings_of(
 ) -> list[Recording]:
     """`parts` has each segment's, or −1 for one with no window; `breaks` and `files` have rows."""
     firsts = segments.firsts
-    runs = np.searchsorted(breaks, firsts, "right")
+    runs, owners = holding(breaks, firsts), holding(files, firsts)
     parts = _filled(_filled(parts, runs)[::-1], runs[::-1])[::-1]
     edges = np.flatnonzero(
         np.diff(runs, prepend=-1, append=-1) | np.diff(parts, prepend=0, append=0)
     )
     spans = [
-        (first, end, names[np.searchsorted(files, firsts[first], "right") - 1])
+        (first, end, names[owners[first]])
         for first, end in pairwise(edges)
         if parts[first] >= 0 and (segments.labels[first:end] != UNSCORED).any()
     ]

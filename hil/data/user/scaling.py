@@ -6,8 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
-from hil.arrays import Bools, Floats, Int16s
-from hil.data.dataset import Channel, Reals, Signal
+from hil.arrays import Array, Bools, Floats, Int16s
+from hil.data.dataset import Channel, Signal
 from hil.data.faults import RowError, counting_from
 from hil.data.matching import plain, to_counts
 from hil.data.user.sidecar import SKIP_HINT, Sidecar, to_add
@@ -29,7 +29,7 @@ class Counts:
         self._scales = {name: scale for name, scale in given.items() if scale}
         self._columns: list[int] = []
         self._factors: list[float] = []
-        self._waiting: list[tuple[Reals, Bools]] = []
+        self._waiting: list[tuple[Array, Bools]] = []
         self._counts = bytearray()  # grows in place, where joining blocks would need twice the room
 
     def expect(self, units: Mapping[str, str]) -> None:
@@ -54,7 +54,7 @@ class Counts:
         if unused := [name for name in units if name not in sources]:
             self._notes.append(f"The model does not take {', '.join(unused)}.")
 
-    def add(self, values: Reals, scored: Bools) -> Bools:
+    def add(self, values: Array, scored: Bools) -> Bools:
         """Rows that are not scored may hold anything. Returns those of them with no number."""
         values = values[:, self._columns]
         if any(ratio != 1 for ratio in self._factors):
@@ -111,7 +111,7 @@ class Counts:
             for name, unit in self._units.items()
         )
 
-    def _convert(self, values: Reals, scored: Bools) -> None:
+    def _convert(self, values: Array, scored: Bools) -> None:
         if not scored.all():  # those rows saturate, as a sensor would
             reach = FULL_SCALE / np.array([channel.counts_per_unit for channel in self._channels])
             values = np.where(scored[:, None], values, values.clip(-reach, reach))

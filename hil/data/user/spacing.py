@@ -1,17 +1,16 @@
 """From rows as they were logged to unbroken runs of evenly spaced samples."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from hil.arrays import Ints
-from hil.data.dataset import UNSCORED, Segments
+from hil.data.dataset import UNSCORED, Segments, holding
 from hil.data.faults import RowError
 from hil.data.matching import is_near
 from hil.data.user.bursts import spread_bursts
 from hil.data.user.gathering import Gathered
 from hil.data.user.sidecar import Sidecar
-from hil.data.user.table import Boundary
 from hil.data.user.timing import Timing
 
 _NONE = np.empty(0, np.int64)
@@ -36,35 +35,31 @@ def space(found: Gathered, sidecar: Sidecar, model_hz: float | None, notes: list
     own_hz = found.rate_hz or timing.measured_rate()
     rate = model_hz or own_hz
     blanks = _blanks_that_split(found, timing, sidecar, notes)
-    marked = np.union1d(found.marked[Boundary.TAKE], blanks)
+    marked = np.union1d(found.takes, blanks)
     gaps = timing.uneven if sidecar.split_at_gaps or found.window else timing.gaps(rate)
     # Marks that only repeat what the labels or a declared gap say leave the parts as they were.
     known = np.union1d(found.segments.firsts, gaps if sidecar.split_at_gaps else _NONE)
     telling = len(np.setdiff1d(marked, known)) or sidecar.take_column or sidecar.blank_lines
-    takes = np.union1d(found.marked[Boundary.FILE], marked if telling else _NONE)
+    takes = np.union1d(found.files, marked if telling else _NONE)
     timing.cut(blanks)
     inner = timing.inside(gaps)
     _report_gaps(inner, timing, found, notes)
     timing.cut(gaps)
     breaks = np.unique(np.concatenate([np.flatnonzero(np.isnan(timing.steps)), blanks, gaps]))
+    steady = np.isnan(timing.period) or timing.is_steady(own_hz)
+    if as_they_are := steady and (found.window or np.isnan(own_hz) or is_near(own_hz, rate)):
+        breaks = np.union1d(breaks, timing.uneven)
+    elif found.window:
+        raise ValueError(f"ready-cut windows are not resampled, and these are not at {own_hz:g} Hz")
     segments = found.segments.broken_at(breaks)
     unasked = 0 if sidecar.split_at_gaps else len(inner)
-    spaced = Spaced(
-        segments, own_hz, breaks, takes, found.marked[Boundary.FILE], segments.firsts, unasked
-    )
-    steady = np.isnan(timing.period) or timing.is_steady(own_hz)
-    if steady and (found.window or np.isnan(own_hz) or is_near(own_hz, rate)):
-        breaks = np.union1d(breaks, timing.uneven)
-        segments = segments.broken_at(breaks)
-        return replace(spaced, segments=segments, breaks=breaks, rows=segments.firsts)
-    if found.window:
-        raise ValueError(f"ready-cut windows are not resampled, and these are not at {own_hz:g} Hz")
-    return _resampled(spaced, timing, rate, notes)
+    spaced = Spaced(segments, own_hz, breaks, takes, found.files, segments.firsts, unasked)
+    return spaced if as_they_are else _resampled(spaced, timing, rate, notes)
 
 
 def _blanks_that_split(found: Gathered, timing: Timing, sidecar: Sidecar, notes: list[str]) -> Ints:
     """A blank line ends a take, unless the time runs on across it."""
-    blanks = found.marked[Boundary.BLANK]
+    blanks = found.blanks
     if sidecar.blank_lines:
         return blanks if sidecar.blank_lines == "split" else _NONE
     unknown = blanks[np.isnan(timing.steps[blanks])]
@@ -96,7 +91,7 @@ def _resampled(spaced: Spaced, timing: Timing, rate: float, notes: list[str]) ->
 
     old, resampler = spaced.segments, Resampler(rate)
     edges = np.append(spaced.breaks, len(old.samples))
-    scored = np.logical_or.reduceat(old.labels != UNSCORED, old.holding(spaced.breaks))
+    scored = np.logical_or.reduceat(old.labels != UNSCORED, holding(old.firsts, spaced.breaks))
     pieces, origins = [], []
     for first, end, used in zip(edges[:-1], edges[1:], scored, strict=True):
         counts, rows = old.samples[first:end], np.arange(end - first)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from hil.arrays import Bools, Ints
-from hil.data.dataset import UNSCORED, Segments
+from hil.data.dataset import UNSCORED, Segments, holding
 from hil.data.matching import positions
 from hil.data.user.sidecar import Sidecar
 from hil.data.user.spacing import Spaced
@@ -39,7 +39,7 @@ class Split:
             return
         open_parts = self._by_name(subjects, sidecar)
         if folders and len(open_parts) == len(_NAMES):
-            self._give(True, np.array(folders)[self._holders(self._spaced.files)])
+            self._give(True, np.array(folders)[holding(self._spaced.files, self.segments.firsts)])
             open_parts = [part for part in open_parts if part not in folders]
             for part in _NAMES.keys() - open_parts:
                 self._note(part, "its own folder")
@@ -63,7 +63,7 @@ class Split:
 
     def _by_take(self, open_parts: list[int]) -> dict[int, list[int]]:
         """Returns the parts that each label still lacks, if some of it is left to divide."""
-        labels, takes = self.segments.labels, self._holders(self._spaced.takes)
+        labels, takes = self.segments.labels, holding(self._spaced.takes, self.segments.firsts)
         free = self.parts == TRAIN
         present = np.unique(labels[free]).tolist()
         pure = len(np.unique(takes[free] * 256 + labels[free])) == len(np.unique(takes[free]))
@@ -101,15 +101,12 @@ class Split:
             borders[label] = ends[own[holders]] - (so_far[holders] - ranks)
         if borders and not whole:
             self.segments = segments.broken_at(np.concatenate(list(borders.values())))
-            self.parts = self.parts[segments.holding(self.segments.firsts)]
+            self.parts = self.parts[holding(segments.firsts, self.segments.firsts)]
         # A ready-cut window stays whole, and goes where its middle lies.
         middles = self.segments.firsts + self.segments.lengths // 2
         for label, parts in lacking.items():
             for part, border in zip(parts, borders[label], strict=True):
                 self._give((self.segments.labels == label) & (middles >= border), part)
-
-    def _holders(self, firsts: Ints) -> Ints:
-        return np.searchsorted(firsts, self.segments.firsts, "right") - 1
 
     def _give(self, chosen: Bools | bool, part: Ints | int) -> None:
         self.parts = np.where(chosen & (self.parts == TRAIN), part, self.parts)

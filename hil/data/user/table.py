@@ -6,9 +6,7 @@ from enum import IntEnum
 
 import numpy as np
 
-from hil.arrays import Floats, Int32s, Ints
-from hil.data.dataset import Reals
-from hil.data.listing import File
+from hil.arrays import Array, Floats, Ints
 
 
 class Boundary(IntEnum):
@@ -23,30 +21,22 @@ class Boundary(IntEnum):
 
 @dataclass(frozen=True)
 class Names:
-    """A column of text, as an index into its distinct spellings, in the order they appear."""
+    """A column of text, as an index into its spellings, which are in the order they appear."""
 
     spellings: Sequence[str]
-    codes: Int32s
+    codes: Ints
 
     def take(self, rows: Ints) -> "Names":
         left, codes = np.unique(self.codes[rows], return_inverse=True)
-        return Names([self.spellings[code] for code in left], codes.astype(np.int32))
-
-    @classmethod
-    def of_files(cls, names: Sequence[str], files: Ints) -> "Names":
-        """Given a name for each file, and each row's file."""
-        own = names[files[0] : files[-1] + 1]
-        numbers = {name: code for code, name in enumerate(dict.fromkeys(own))}
-        codes = np.array([numbers[name] for name in own], np.int32)
-        return cls(list(numbers), codes[files - files[0]])
+        return Names([self.spellings[code] for code in left], codes)
 
 
 @dataclass(frozen=True)
 class Block:
     """Some rows, at least one. Ready-cut windows are whole, and lie end to end."""
 
-    values: Reals  # (row, channel)
-    marks: Ints  # before each row; a table's first row has Boundary.FILE
+    values: Array  # (row, channel); integers or floats, as wide as their file has them
+    marks: Ints  # before each row; a file's first row has Boundary.FILE
     labels: Names | None = None
     subjects: Names | None = None
     seconds: Floats | None = None
@@ -61,10 +51,9 @@ class Block:
 class Table:
     """The rows of one file, or of several small ones with the same columns."""
 
-    files: Sequence[File]
     units: dict[str, str]  # by channel name, in the order of the columns
     blocks: Iterable[Block]
-    place: Callable[[int], str]  # a row as its user finds it, such as "line 17"
+    place: Callable[[int], str]  # a row as its user finds it in its file, such as "line 17"
     rate_hz: float | None = None
     window: int | None = None  # set if the rows are ready-cut windows
     notes: list[str] = field(default_factory=list)

@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from hil.arrays import Bools, Float32s, Floats, Ints
+from hil.data.dataset import holding
 from hil.data.faults import RowError
 from hil.data.matching import RATE_TOLERANCE, is_near
 from hil.data.user.sidecar import SKIP_HINT
@@ -125,7 +126,7 @@ class Timing:
         found = []
         for at in range(0, len(self.steps), _CHUNK):
             steps = self.steps[at : at + _CHUNK].astype(np.float64)
-            owners = np.searchsorted(self._stretches, at + np.arange(len(steps)), "right") - 1
+            owners = holding(self._stretches, at + np.arange(len(steps)))
             found.append(at + np.flatnonzero(holds(steps, self._periods[owners])))
         return np.concatenate(found)
 

@@ -13,7 +13,7 @@ import numpy as np
 from scipy.ndimage import uniform_filter1d
 
 from hil.arrays import Float32s, Floats, Int16s, Ints
-from hil.data.dataset import UNSCORED, Recording, Signal
+from hil.data.dataset import UNSCORED, Recording, Signal, holding
 from hil.model.axes import random_turns
 from hil.model.continuous_scores import run_edges
 from hil.model.resting import Worn
@@ -114,7 +114,7 @@ class StreamBatches(Batches):
         count = int(wanted_steps / (least_steps @ self._chances)) + 1
         stretches = random.choice(len(self._firsts), count, p=self._chances)
         firsts, room = self._firsts[stretches], self._lengths[stretches]
-        owners = np.searchsorted(self._edges, firsts, "right") - 1
+        owners = holding(self._edges, firsts)
         longest = random.uniform(_SHORTEST_PIECE, 1, count) * recipe.piece * window
         lengths = np.clip(longest.astype(np.int64), 1, room)
         led = random.random(count) < recipe.led_share

@@ -1,6 +1,6 @@
 """CSV files as tables. Small ones are parsed many at a time, since each call of polars is slow."""
 
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -8,26 +8,28 @@ from functools import partial
 import numpy as np
 
 from hil.data.listing import File
-from hil.data.user.file_names import FileNames
 from hil.data.user.formats import csv_table
 from hil.data.user.formats.csv_file import CsvReader
 from hil.data.user.formats.csv_layout import HEADER_WITHIN, LONGEST_TEXT, Layout, find_layout
-from hil.data.user.formats.csv_table import QUOTE_OVER_LINES, CsvTable, sources
+from hil.data.user.formats.csv_table import QUOTE_OVER_LINES, sources
+from hil.data.user.formats.phyphox import restarts, with_restarts
 from hil.data.user.sidecar import Sidecar
 from hil.data.user.table import Boundary, Table
 
 
 class CsvFiles:
-    def __init__(self, names: FileNames, sidecar: Sidecar, rate_hz: float | None) -> None:
-        self._names, self._sidecar, self._rate_hz = names, sidecar, rate_hz
+    def __init__(self, found: Mapping[str, File], sidecar: Sidecar, rate_hz: float | None) -> None:
+        self._found, self._sidecar, self._rate_hz = found, sidecar, rate_hz
 
-    def tables(self, files: Iterable[File], alone: Container[File]) -> Iterator[Table]:
+    def tables(self, files: Iterable[File]) -> Iterator[Table]:
+        """A fault is raised only by a file that is read alone, after all the files before it."""
         batch: dict[File, str] = {}
         layout, room = None, 0
         for file in files:
-            small = file.size < csv_table.PIECE_CHARACTERS // 4 and file not in alone
-            with self._names.blaming(file):
-                own, rows = self._rows(file, layout) if small else (layout, None)
+            try:
+                own, rows = self._rows(file, layout)
+            except ValueError:
+                own, rows = layout, None
             if rows is None or own != layout or room < len(rows):
                 yield from self._together(batch, layout)
                 batch, layout, room = {}, own, csv_table.PIECE_CHARACTERS
@@ -37,8 +39,10 @@ class CsvFiles:
                 batch[file], room = rows, room - len(rows)
         yield from self._together(batch, layout)
 
-    def _rows(self, file: File, likely: Layout | None) -> tuple[Layout, str | None]:
-        """The text of its rows, if each is one line."""
+    def _rows(self, file: File, likely: Layout | None) -> tuple[Layout | None, str | None]:
+        """The text of its rows, if they can be joined to others: few, and each on one line."""
+        if file.size >= csv_table.PIECE_CHARACTERS // 4 or restarts(file, self._found):
+            return likely, None
         with file.text() as stream:
             text = stream.read(csv_table.PIECE_CHARACTERS)
         fits = likely and likely.fits(text.split("\n", HEADER_WITHIN))
@@ -49,15 +53,14 @@ class CsvFiles:
         return layout, None if over_lines else rows
 
     def _alone(self, file: File) -> Table:
-        with self._names.blaming(file):
-            with file.text() as stream:
-                layout = find_layout(stream.read(LONGEST_TEXT), self._sidecar)
-            rows = partial(sources, file, layout.skipped)
-            cells = CsvTable(layout, rows, self._sidecar.skip_bad_rows)
-            return self._names.placing(CsvReader(cells, self._sidecar, self._rate_hz).table([file]))
+        with file.text() as stream:
+            layout = find_layout(stream.read(LONGEST_TEXT), self._sidecar)
+        rows = partial(sources, file, layout.skipped)
+        table = CsvReader(layout, rows, self._sidecar, self._rate_hz).table()
+        times = restarts(file, self._found)
+        return replace(table, blocks=with_restarts(table.blocks, times)) if times else table
 
     def _together(self, batch: dict[File, str], layout: Layout | None) -> Iterable[Table]:
-        """If they cannot be read as one, each is read alone, which names the one at fault."""
         if layout and len(batch) > 1:
             with suppress(ValueError):
                 return [self._joined(batch, layout)]
@@ -65,12 +68,8 @@ class CsvFiles:
 
     def _joined(self, batch: dict[File, str], layout: Layout) -> Table:
         files, text = list(batch), "".join(batch.values())
-        reader = CsvReader(
-            CsvTable(layout, lambda: [text], self._sidecar.skip_bad_rows),
-            self._sidecar,
-            self._rate_hz,
-        )
-        table = reader.table(files)
+        reader = CsvReader(layout, lambda: [text], self._sidecar, self._rate_hz)
+        table = reader.table()
         (block,) = table.blocks
         lines = np.cumsum([0, *(rows.count("\n") for rows in batch.values())])
         edges = np.searchsorted(reader.first.cells["record"].to_numpy(), lines)

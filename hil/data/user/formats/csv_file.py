@@ -1,6 +1,6 @@
 """The cells of a CSV file as numbers, labels and times."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import cached_property
 from itertools import chain, islice
 
@@ -9,9 +9,9 @@ import polars as pl
 
 from hil.arrays import Floats
 from hil.data.faults import RowError, counting_from
-from hil.data.listing import File
 from hil.data.matching import plain
-from hil.data.user.formats.csv_table import CsvTable, Piece
+from hil.data.user.formats.csv_layout import Layout
+from hil.data.user.formats.csv_table import CsvTable, Piece, Sources
 from hil.data.user.formats.headings import (
     Column,
     find_channels,
@@ -28,10 +28,13 @@ _LEAST_RISES = 48  # rows; a sensor may well rise for fewer
 
 
 class CsvReader:
-    def __init__(self, cells: CsvTable, sidecar: Sidecar, rate_hz: float | None) -> None:
+    def __init__(
+        self, layout: Layout, sources: Sources, sidecar: Sidecar, rate_hz: float | None
+    ) -> None:
         """`rate_hz` is what is expected, if anything. It tells the unit of a time without one."""
-        self._cells, self._sidecar, self._rate_hz = cells, sidecar, rate_hz
-        self._pieces = cells.pieces()
+        self._sidecar, self._rate_hz = sidecar, rate_hz
+        self._cells = CsvTable(layout, sources, sidecar.skip_bad_rows)
+        self._pieces = self._cells.pieces()
         self.first = next(self._pieces)
         self._roles, self._channels = self._columns(self.first)
         self._time = time = self._roles.get("time")
@@ -40,9 +43,9 @@ class CsvReader:
         self._notes: list[str] = []  # filled as the blocks are read
         self._time_unit = ""
 
-    def table(self, files: Sequence[File]) -> Table:
+    def table(self) -> Table:
         units = {channel.name: channel.unit for channel in self._channels}
-        return Table(files, units, self._blocks(), self._cells.place, notes=self._notes)
+        return Table(units, self._blocks(), self._cells.place, notes=self._notes)
 
     def _blocks(self) -> Iterator[Block]:
         take = None
@@ -163,4 +166,4 @@ def _names(text: pl.Series) -> Names:
     spellings = text.unique(maintain_order=True)
     codes = text.cast(pl.Enum(spellings)).to_physical().to_numpy()
     # The reader leaves the quotes on a cell that follows a space: 0.5, "rest"
-    return Names(spellings.str.replace(r'^"([^"]*)"$', "$1").to_list(), codes.astype(np.int32))
+    return Names(spellings.str.replace(r'^"([^"]*)"$', "$1").to_list(), codes)

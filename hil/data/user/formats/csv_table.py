@@ -23,6 +23,7 @@ _SPARE = 8  # cells to the right of the header that may be there if they are emp
 # Passes over quotes that close on their own line, and takes the next one that does not.
 QUOTE_OVER_LINES = re.compile(r'(?:[^"]++|"[^"\n]*+")*+("[^"]*+"?)?')
 _STRAY_QUOTE = "a quotation mark is out of place"
+Sources = Callable[[], Iterable[str]]  # gives the text of the rows afresh, in pieces
 
 
 @dataclass(frozen=True)
@@ -60,7 +61,7 @@ def sources(file: File, skipped: int) -> Iterator[str]:
 @dataclass(frozen=True)
 class CsvTable:
     layout: Layout
-    sources: Callable[[], Iterable[str]]
+    sources: Sources
     lenient: bool  # a row that is too wide is only flagged, as `stray`
 
     def pieces(self) -> Iterator[Piece]:

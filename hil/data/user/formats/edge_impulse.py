@@ -38,4 +38,4 @@ def read_edge_impulse(file: File, sidecar: Sidecar) -> Table:
     # Its data forwarder knows no units, and writes N/A.
     headings = [f"{it.name} ({it.units.replace('N/A', '')})" for it in payload.sensors]
     arrays = {"samples": rows, "channels": headings, "rate_hz": 1000 / payload.interval_ms}
-    return table_of(file, {key: np.array(it) for key, it in arrays.items()}, sidecar)
+    return table_of({key: np.array(it) for key, it in arrays.items()}, sidecar)

@@ -2,11 +2,10 @@
 
 import math
 from collections.abc import Iterator, Mapping
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from hil.arrays import Array
 from hil.data.listing import File, check_size
 from hil.data.user.formats.headings import (
     find_channels,
@@ -20,7 +19,7 @@ from hil.files import unknown
 
 KEYS = ["samples", "labels", "subjects", "time", "channels", "rate_hz"]
 _BLOCK_VALUES = 1 << 16
-Arrays = Mapping[str, NDArray[Any]]
+Arrays = Mapping[str, Array]
 
 
 def read_numpy(file: File, sidecar: Sidecar) -> Table:
@@ -41,10 +40,10 @@ def read_numpy(file: File, sidecar: Sidecar) -> Table:
                 "it is not a NumPy file, or it holds Python objects, which are never unpickled; "
                 "save each array with .astype(str) or .astype(float)"
             ) from error
-    return table_of(file, arrays, sidecar)
+    return table_of(arrays, sidecar)
 
 
-def table_of(file: File, arrays: Arrays, sidecar: Sidecar) -> Table:
+def table_of(arrays: Arrays, sidecar: Sidecar) -> Table:
     _check(arrays)
     shape = arrays["samples"].shape
     window = shape[1] if len(shape) == 3 else None
@@ -65,7 +64,7 @@ def table_of(file: File, arrays: Arrays, sidecar: Sidecar) -> Table:
         return f"window {row // window}, sample {row % window}" if window else f"row {row}"
 
     blocks = _blocks(arrays, [channel.index for channel in channels], window or 1)
-    return Table([file], {it.name: it.unit for it in channels}, blocks, place, rate, window)
+    return Table({it.name: it.unit for it in channels}, blocks, place, rate, window)
 
 
 def _check(arrays: Arrays) -> None:
@@ -98,10 +97,10 @@ def _check(arrays: Arrays) -> None:
 
 
 def _blocks(arrays: Arrays, columns: list[int], rows_each: int) -> Iterator[Block]:
-    def names(column: NDArray[Any]) -> Names:
+    def names(column: Array) -> Names:
         _, firsts, codes = np.unique(column, return_index=True, return_inverse=True)
         firsts, codes = np.unique(firsts[codes], return_inverse=True)  # in the file's order
-        return Names(column[firsts].astype(str).tolist(), codes.astype(np.int32).repeat(rows_each))
+        return Names(column[firsts].astype(str).tolist(), codes.repeat(rows_each))
 
     length = _BLOCK_VALUES // math.prod(arrays["samples"].shape[1:]) + 1
     for at in range(0, len(arrays["samples"]), length):
