@@ -5,22 +5,14 @@ calibrates, `rest` holds the samples on which each window's wearer was calibrate
 """
 
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from hil.arrays import Float32s, Floats, Int16s, Ints
-from hil.data.dataset import Signal
+from hil.arrays import Float32s, Int16s, Ints
 from hil.model.model import Model
 from hil.model.stream import at_each_sample, smoothed_classes
 
 _BATCH = 1024  # windows; keeps a step's arrays in the cache and memory flat
-
-
-def standardise(samples: NDArray[Any], signal: Signal, mean: Floats, std: Floats) -> Float32s:
-    """From counts whose last axis is the channel."""
-    return np.asarray((samples / signal.counts_per_unit - mean) / std, np.float32)
 
 
 def cell_inputs(model: Model, samples: Int16s, rest: Int16s | None = None) -> Float32s:
@@ -29,9 +21,10 @@ def cell_inputs(model: Model, samples: Int16s, rest: Int16s | None = None) -> Fl
     steps = length // model.samples_per_step
     whole = samples[:, : steps * model.samples_per_step]
     counts = whole.reshape(windows, steps, model.samples_per_step, channels).mean(axis=2)
-    if (offsets := model.offsets(rest)) is not None:
+    if rest is not None and model.calibration:
+        offsets, _ = model.calibration.measure(model.signal, model.mean, rest)
         counts -= offsets[:, None]
-    return standardise(counts, model.signal, model.mean, model.std)
+    return np.asarray((counts / model.signal.counts_per_unit - model.mean) / model.std, np.float32)
 
 
 def float_steps(model: Model, samples: Int16s, rest: Int16s | None = None) -> Iterator[Float32s]:

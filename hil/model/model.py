@@ -15,7 +15,7 @@ from typing import Annotated, ClassVar
 import numpy as np
 from pydantic import Field
 
-from hil.arrays import Float32s, Floats, Int16s, Ints
+from hil.arrays import Float32s, Floats
 from hil.data.dataset import Signal
 from hil.files import StrictModel
 from hil.model.stream import Calibration, Stream
@@ -61,12 +61,6 @@ class Model(ABC):
     @property
     def calibration(self) -> Calibration | None:
         return self.stream.calibration if self.stream else None
-
-    def offsets(self, rest: Int16s | None) -> Ints | None:
-        """What calibrating on these (window, sample, channel) counts takes from later samples."""
-        if rest is None or self.calibration is None:
-            return None
-        return self.calibration.measure(self.signal, self.mean, rest)[0]
 
     @property
     def parameters(self) -> int:

@@ -3,13 +3,12 @@
 The FP32 and the integer reference share both.
 """
 
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 from pydantic import Field
 
-from hil.arrays import Bools, Floats, Int16s, Ints
+from hil.arrays import Array, Bools, Floats, Int16s, Ints
 from hil.data.dataset import Signal
 from hil.engine import NO_CLASS
 from hil.files import StrictModel
@@ -87,7 +86,7 @@ class Stream(StrictModel):
     margin: float = Field(default=0.0, ge=0, le=1000)
 
 
-def smoothed_classes(scores: NDArray[Any], margin: float) -> Ints:
+def smoothed_classes(scores: Array, margin: float) -> Ints:
     """From (window, step, class) scores, the class (window, 1 + step) from the reset onwards."""
     classes = np.full((len(scores), 1 + scores.shape[1]), NO_CLASS)
     for row, window in zip(classes, scores, strict=True):
@@ -100,6 +99,6 @@ def smoothed_classes(scores: NDArray[Any], margin: float) -> Ints:
     return classes
 
 
-def at_each_sample(by_step: NDArray[Any], samples: int, per_step: int) -> NDArray[Any]:
+def at_each_sample(by_step: Array, samples: int, per_step: int) -> Array:
     """From (window, 1 + step, ...) values, the first from before any step, to (window, sample)."""
     return by_step[:, np.arange(1, samples + 1) // per_step]

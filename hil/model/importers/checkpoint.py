@@ -5,7 +5,7 @@ import warnings
 import zipfile
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 
@@ -14,10 +14,10 @@ from hil.data.dataset import Dataset
 from hil.errors import InputError
 from hil.model.cells import FastGrnn
 from hil.model.importers.edgeml import edgeml_cell
-from hil.model.importers.gated import OUR_ORDER, gated_model
+from hil.model.importers.gated import OUR_ORDER, GatedCell
 from hil.model.importers.nonlinearities import assuming_defaults
 from hil.model.importers.normalisation import read_normalisation
-from hil.model.importers.tensors import Tensors, check_size
+from hil.model.importers.tensors import Tensors, check_size, shared_fields
 from hil.model.model import Model
 from hil.tools import require_extra
 
@@ -42,66 +42,55 @@ def read_checkpoint(
         if twin != name and np.array_equal(arrays.get(twin, ()), array):
             del arrays[name]
     tensors = Tensors(path, arrays, data)
-    prefix, key = _find_cell(path, tensors)
-    shared: dict[str, Any] = {
-        "signal": data.signal,
-        "classes": data.classes,
-        "mean": mean,
-        "std": std,
-        "origin": {"imported": "PyTorch checkpoint", "file": path.name},
-    }
+    prefix, key = _find_cell(tensors)
+    shared = shared_fields(data, "PyTorch checkpoint", path.name)
+    shared |= {"mean": mean, "std": std}
     if key == "b_z":
-        model: Model = FastGrnn(**_papers_cell(tensors, prefix), **_head(tensors), **shared)
-    elif key == "bias_gate":
-        names = [prefix + name for name in ("bias_gate", "bias_update", "zeta", "nu")]
-        model = FastGrnn(**edgeml_cell(tensors, f"{prefix}{{}}", names), **_head(tensors), **shared)
-    else:
-        cell = _gated_cell(path, tensors, prefix, key.removeprefix("weight_hh"))
-        model = gated_model(**cell, **_head(tensors), **shared)
-    tensors.finish()
-    if key == "bias_gate" and not confirmed:
-        return assuming_defaults(path, cast(FastGrnn, model), data)
-    return model
+        return FastGrnn(**_papers_cell(tensors, prefix), **_head(tensors), **shared)
+    if key == "bias_gate":
+        cell = edgeml_cell(tensors, lambda name: prefix + name, ("bias_gate", "bias_update"))
+        model = FastGrnn(**cell, **_head(tensors), **shared)
+        return model if confirmed else assuming_defaults(path, model, data)
+    layer = key.removeprefix("weight_hh")
+    return _gated_cell(tensors, prefix, layer).model(**_head(tensors), **shared)
 
 
-def _find_cell(path: Path, tensors: Tensors) -> tuple[str, str]:
+def _find_cell(tensors: Tensors) -> tuple[str, str]:
     """The cell's module, with its dot, and the key that tells its kind."""
     for sign, what in _NOT_IMPORTED.items():
         for name in (name for name in tensors if sign in name):
-            raise InputError(f"{path}: it has {what}: {name}")
+            raise tensors.fault(f"it has {what}: {name}")
     keys = {name: name.rpartition(".")[2] for name in tensors}
     cells = [(name.removesuffix(key), key) for name, key in keys.items() if key in _CELL_KEYS]
     if not cells:
-        raise InputError(f"{path}: no GRU, LSTM or FastGRNN is among its tensors: {tensors.names}")
+        raise tensors.fault(f"no GRU, LSTM or FastGRNN is among its tensors: {tensors.names}")
     if len(cells) > 1:
         names = ", ".join(map("".join, cells))
-        raise InputError(f"{path}: it has more than one recurrent layer: {names}")
+        raise tensors.fault(f"it has more than one recurrent layer: {names}")
     return cells[0]
 
 
-def _gated_cell(path: Path, tensors: Tensors, prefix: str, layer: str) -> dict[str, Any]:
+def _gated_cell(tensors: Tensors, prefix: str, layer: str) -> GatedCell:
     u = tensors.take(f"{prefix}weight_hh{layer}", "gates", "units")
     order = OUR_ORDER.get(len(u) // u.shape[1])
     if not order or len(u) % u.shape[1]:
-        raise InputError(
-            f"{path}: {prefix}weight_hh{layer} is of a plain RNN, not a GRU or an LSTM"
-        )
-    names = {"bias_input": f"{prefix}bias_ih{layer}", "bias_state": f"{prefix}bias_hh{layer}"}
-    biased = any(name in tensors for name in names.values())
-    cell = {
-        key: tensors.take(it, "gates") if biased else np.zeros(len(u)) for key, it in names.items()
-    }
+        raise tensors.fault(f"{prefix}weight_hh{layer} is of a plain RNN, not a GRU or an LSTM")
+    names = f"{prefix}bias_ih{layer}", f"{prefix}bias_hh{layer}"
+    biased = any(name in tensors for name in names)
+    of_input, of_state = (tensors.take(it, "gates") if biased else np.zeros(len(u)) for it in names)
     w = tensors.take(f"{prefix}weight_ih{layer}", "gates", "data's channels")
-    return cell | {"w": w, "u": u, "order": order, "reset_after": True}
+    return GatedCell(w, u, of_input, of_state, order, reset_after=True)
 
 
 def _head(tensors: Tensors) -> dict[str, Any]:
-    """Once the cell has been taken."""
+    """Once the cell has been taken. Nothing else may be left."""
     weights = [name for name in tensors if name.rpartition(".")[2] == "weight"]
     if len(weights) > 1:
         tensors.finish()
     name = weights[0] if weights else "weight of a linear head"
-    return tensors.head(name, f"{name.removesuffix('weight')}bias")
+    head = tensors.head(name, f"{name.removesuffix('weight')}bias")
+    tensors.finish()
+    return head
 
 
 def _papers_cell(tensors: Tensors, prefix: str) -> dict[str, Any]:

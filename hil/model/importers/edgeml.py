@@ -9,7 +9,7 @@ From EdgeML's source (graph/rnn.py, trainer/fastTrainer.py, FastCells/helpermeth
 """
 
 import argparse
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, cast
@@ -24,7 +24,7 @@ from hil.model.cells import FastGrnn
 from hil.model.float_reference import float_classes
 from hil.model.importers.nonlinearities import CONFIRM, check_nonlinearities
 from hil.model.importers.normalisation import read_normalisation
-from hil.model.importers.tensors import Tensors, check_size
+from hil.model.importers.tensors import Tensors, check_size, shared_fields
 from hil.model.model import Model
 
 NAMES = ("W", "W1", "W2", "U", "U1", "U2", "Bg", "Bh", "zeta", "nu", "FC", "FCbias", "mean", "std")
@@ -42,17 +42,15 @@ def read_edgeml(folder: Path, normalisation: Path | None, data: Dataset, confirm
     if normalisation:
         mean, std = read_normalisation(normalisation, data.signal)
     else:
-        means, stds = _step_statistics(folder, tensors, data.signal)
+        means, stds = _step_statistics(tensors, data.signal)
         mean, std = means.mean(axis=0), stds.mean(axis=0)
     model = FastGrnn(
-        signal=data.signal,
-        classes=data.classes,
-        mean=mean,
-        std=std,
-        **edgeml_cell(tensors, "{}.npy", ["Bg.npy", "Bh.npy", "zeta.npy", "nu.npy"], cell),
+        **edgeml_cell(tensors, "{}.npy".format, ("Bg", "Bh"), cell),
         head=tensors.take("FC.npy", "units", "data's classes").T,
         head_bias=tensors.take("FCbias.npy", "data's classes"),
-        origin={"imported": "EdgeML export", "file": folder.resolve().name},
+        mean=mean,
+        std=std,
+        **shared_fields(data, "EdgeML export", folder.resolve().name),
     )
     if normalisation:
         return model
@@ -91,22 +89,20 @@ def _check_command(path: Path, confirmed: bool) -> str | None:
 
 
 def edgeml_cell(
-    tensors: Tensors, pattern: str, names: Sequence[str], cell: str | None = None
+    tensors: Tensors, key: Callable[[str], str], biases: tuple[str, str], cell: str | None = None
 ) -> dict[str, Any]:
-    """The fields of a FastGrnn. `pattern` makes a matrix's name; `names` has the other tensors'."""
-    gate, update, zeta, nu = names
-    fields: dict[str, Any] = {"bias_gate": tensors.take(gate, "units")}
-    fields |= {"bias_update": tensors.take(update, "units")}
-    fields |= {"zeta": tensors.sigmoid(zeta), "nu": tensors.sigmoid(nu)}
+    """The fields of a FastGrnn. `key` gives a tensor's name from EdgeML's own for it."""
+    gate, update = (tensors.take(key(name), "units") for name in biases)
+    fields: dict[str, Any] = {"bias_gate": gate, "bias_update": update}
+    fields |= {name: tensors.sigmoid(key(name)) for name in ("zeta", "nu")}
     chains = {}
     for matrix, takes in (("W", "data's channels"), ("U", "units")):
-        rank, whole = f"rank of {matrix}", pattern.replace("{}", matrix)
-        first, second = (pattern.replace("{}", matrix + number) for number in "12")
-        factors = [(first, takes, rank), (second, rank, "units")]
+        rank, whole = f"rank of {matrix}", key(matrix)
+        factors = [(key(f"{matrix}1"), takes, rank), (key(f"{matrix}2"), rank, "units")]
         chains[matrix.lower()] = [(whole, takes, "units")] if whole in tensors else factors
     transposed = _is_transposed(tensors, list(chains.values()), cell)
-    for key, chain in chains.items():
-        fields[key] = tuple(
+    for matrix, chain in chains.items():
+        fields[matrix] = tuple(
             tensors.take(name, gives, takes) if transposed else tensors.take(name, takes, gives).T
             for name, takes, gives in chain
         )
@@ -124,20 +120,20 @@ def _is_transposed(tensors: Tensors, chains: Sequence[Sequence[_Factor]], cell: 
         for side in (0, 1)
     )
     if as_rows and as_columns and not cell:
-        raise InputError(
-            f"{tensors.source}: all of its matrices are square, and EdgeML's releases store them "
+        raise tensors.fault(
+            "all of its matrices are square, and EdgeML's releases store them "
             "either way round; save it in the paper's layout, which docs/importing.md describes"
         )
     return as_columns if as_rows != as_columns else cell == "FastGRNNCUDA"
 
 
-def _step_statistics(folder: Path, tensors: Tensors, signal: Signal) -> tuple[Floats, Floats]:
+def _step_statistics(tensors: Tensors, signal: Signal) -> tuple[Floats, Floats]:
     """Means and deviations by (sample, channel), if they hardly vary along the window."""
     shape = signal.window, len(signal.channels)
     means, stds = (tensors.take(name, "features") for name in ("mean.npy", "std.npy"))
     if means.size != shape[0] * shape[1] or stds.min() <= 0:
-        raise InputError(
-            f"{folder}: mean.npy and std.npy have {means.size} entries; expected {shape[0]} "
+        raise tensors.fault(
+            f"mean.npy and std.npy have {means.size} entries; expected {shape[0]} "
             f"samples × {shape[1]} channels, as in the data, with every deviation above 0"
         )
     means, stds = means.reshape(shape), stds.reshape(shape)
@@ -145,8 +141,8 @@ def _step_statistics(folder: Path, tensors: Tensors, signal: Signal) -> tuple[Fl
     apart = np.maximum(abs(means - mean), abs(stds - std)) / std
     if apart.max() > STEP_TOLERANCE:
         step, channel = np.unravel_index(apart.argmax(), shape)
-        raise InputError(
-            f"{folder}: the normalisation of {signal.channels[channel].name} at sample {step} is "
+        raise tensors.fault(
+            f"the normalisation of {signal.channels[channel].name} at sample {step} is "
             f"{apart.max():.2f} standard deviations from the window's, but a streaming engine has "
             "one for each channel; train with one for each channel and give it as --normalisation"
         )

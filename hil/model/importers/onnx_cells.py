@@ -2,29 +2,18 @@
 
 from collections.abc import Iterator, Mapping
 from itertools import islice, permutations, product
-from typing import NamedTuple
 
 import numpy as np
 from onnx import NodeProto
 
 from hil.arrays import Floats
+from hil.model.importers.gated import GatedCell
 from hil.model.importers.onnx_graph import Graph, attributes
 
 _ONNX_ORDER = {"GRU": "zrn", "LSTM": "iofg"}
 _KERAS_ORDER = {3: "zrn", 4: "ifgo"}
 _ACTIVATIONS = {"GRU": ["sigmoid", "tanh"], "LSTM": ["sigmoid", "tanh", "tanh"]}
 _MOST_GUESSES = 200
-
-
-class Cell(NamedTuple):
-    """The arguments of `gated_model`."""
-
-    w: Floats
-    u: Floats
-    bias_input: Floats
-    bias_state: Floats
-    order: str
-    reset_after: bool
 
 
 def recurrent_node(graph: Graph) -> NodeProto | None:
@@ -49,7 +38,7 @@ def recurrent_node(graph: Graph) -> NodeProto | None:
     return node
 
 
-def cell_of(node: NodeProto, values: Mapping[str, Floats]) -> Cell:
+def cell_of(node: NodeProto, values: Mapping[str, Floats]) -> GatedCell:
     """`values` has those of the node's inputs."""
     _, w, u, bias, _, *zeros = (values.get(name) for name in [*node.input, "", ""])
     for what, own in zip(
@@ -61,15 +50,15 @@ def cell_of(node: NodeProto, values: Mapping[str, Floats]) -> Cell:
     assert u is not None
     biases = np.zeros((2, w.shape[1])) if bias is None else bias.reshape(2, -1)
     after = bool(attributes(node).get("linear_before_reset"))
-    return Cell(w[0], u[0], biases[0], biases[1], _ONNX_ORDER[node.op_type], after)
+    return GatedCell(w[0], u[0], biases[0], biases[1], _ONNX_ORDER[node.op_type], after)
 
 
-def keras_cells(graph: Graph, channels: int, units: int) -> Iterator[Cell]:
+def keras_cells(graph: Graph, channels: int, units: int) -> Iterator[GatedCell]:
     """Keras writes a GRU, and any unrolled layer, as plain operators on its own arrays."""
     return islice(_guesses(graph.constants(), channels, units), _MOST_GUESSES)
 
 
-def _guesses(constants: list[Floats], channels: int, units: int) -> Iterator[Cell]:
+def _guesses(constants: list[Floats], channels: int, units: int) -> Iterator[GatedCell]:
     for gates, order in _KERAS_ORDER.items():
         width = gates * units
         fitting = (it.reshape(-1, width) for it in constants if it.shape[-1:] == (width,))
@@ -80,4 +69,4 @@ def _guesses(constants: list[Floats], channels: int, units: int) -> Iterator[Cel
         for w, u in permutations(arrays, 2):
             if (len(w), len(u)) == (channels, units):
                 for pair, after in product(biases, (True, False)[: 5 - gates]):
-                    yield Cell(w.T, u.T, pair[0], pair[1], order, after)
+                    yield GatedCell(w.T, u.T, pair[0], pair[1], order, after)

@@ -15,11 +15,11 @@ from hil.arrays import Floats
 from hil.data.dataset import Dataset
 from hil.errors import InputError
 from hil.model.float_reference import float_logits
-from hil.model.importers.gated import gated_model
+from hil.model.importers.gated import GatedCell
 from hil.model.importers.normalisation import read_normalisation
-from hil.model.importers.onnx_cells import Cell, cell_of, keras_cells, recurrent_node
+from hil.model.importers.onnx_cells import cell_of, keras_cells, recurrent_node
 from hil.model.importers.onnx_graph import ARITHMETIC, ENDINGS, MOVES, Graph, attributes
-from hil.model.importers.tensors import Tensors, check_size
+from hil.model.importers.tensors import Tensors, check_size, shared_fields
 from hil.model.model import Model
 
 TOLERANCE = 1e-3  # of the largest score
@@ -130,20 +130,16 @@ class _Import:
                     std = std * own if node.op_type == "Div" else std / own
         return mean, std
 
-    def _model(self, cell: Cell, weight: Floats, bias: Floats, mean: Floats, std: Floats) -> Model:
-        arrays = {"W": cell.w, "R": cell.u, "B": np.stack(cell[2:4])}
-        tensors = Tensors(self._path, arrays | {"head": weight, "bias": bias}, self._data)
-        u, w = tensors.take("R", "gates", "units"), tensors.take("W", "gates", "data's channels")
-        first, second = tensors.take("B", "two", "gates")
-        shared = {
-            "signal": self._data.signal,
-            "classes": self._data.classes,
-            "mean": mean,
-            "std": std,
-        }
-        shared |= {"origin": {"imported": "ONNX", "file": self._path.name}}
-        shared |= tensors.head("head", "bias")
-        return gated_model(w, u, first, second, cell.order, cell.reset_after, **shared)
+    def _model(
+        self, cell: GatedCell, weight: Floats, bias: Floats, mean: Floats, std: Floats
+    ) -> Model:
+        arrays = {"W": cell.w, "R": cell.u, "B": np.stack(cell[2:4]), "head": weight, "bias": bias}
+        tensors = Tensors(self._path, arrays, self._data)
+        tensors.take("R", "gates", "units")  # taking them checks them
+        tensors.take("W", "gates", "data's channels")
+        tensors.take("B", "two", "gates")
+        shared = shared_fields(self._data, "ONNX", self._path.name)
+        return cell.model(**tensors.head("head", "bias"), mean=mean, std=std, **shared)
 
 
 def _scaling_nodes(graph: Graph) -> Iterator[NodeProto]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -21,9 +22,15 @@ def check_size(path: Path) -> None:
         raise InputError(f"{path}: larger than {MAX_BYTES:,} bytes, so far too large for a chip")
 
 
+def shared_fields(data: Dataset, kind: str, file: str) -> dict[str, Any]:
+    """The fields of a model that no format holds."""
+    origin = {"imported": kind, "file": file}
+    return {"signal": data.signal, "classes": data.classes, "origin": origin}
+
+
 class Tensors:
     def __init__(self, source: Path, arrays: Mapping[str, ArrayLike], data: Dataset) -> None:
-        self.source = source
+        self._source = source
         self._left = dict(arrays)
         self.names = ", ".join(sorted(arrays)[:_LISTED]) or "no tensors"
         self._sizes = {"data's channels": len(data.signal.channels)}
@@ -36,6 +43,9 @@ class Tensors:
         """The names that have not been taken."""
         return iter(self._left)
 
+    def fault(self, text: str) -> InputError:
+        return InputError(f"{self._source}: {text}")
+
     def shape(self, name: str) -> tuple[int, ...]:
         return np.shape(self._left.get(name, ()))
 
@@ -45,7 +55,7 @@ class Tensors:
     def take(self, name: str, *axes: str) -> Floats:
         """An array whose axes have these meanings; one that is new takes its size from here."""
         if name not in self._left:
-            raise InputError(f"{self.source}: it has no {name} among {self.names}")
+            raise self.fault(f"it has no {name} among {self.names}")
         values = np.asarray(self._left.pop(name), np.float64)
         if len(axes) < 2:
             values = values.reshape(-1)  # biases come as rows, and scalars as 1 × 1
@@ -53,13 +63,13 @@ class Tensors:
         if values.shape != (tuple(sizes.get(axis) for axis in axes) or (1,)):
             wanted = " × ".join(f"{sizes.get(axis, '?')} ({axis})" for axis in axes) or "one number"
             found = " × ".join(map(str, values.shape))
-            raise InputError(f"{self.source}: {name} is {found}; expected {wanted}")
+            raise self.fault(f"{name} is {found}; expected {wanted}")
         if not np.isfinite(values).all():
-            raise InputError(f"{self.source}: {name} holds a NaN or an infinity")
+            raise self.fault(f"{name} holds a NaN or an infinity")
         if (peak := abs(values).max(initial=0)) > MAX_WEIGHT and "features" not in axes:
-            raise InputError(f"{self.source}: {name} reaches {peak:.3g}; its training diverged")
+            raise self.fault(f"{name} reaches {peak:.3g}; its training diverged")
         if not 1 <= (units := sizes.get("units", 1)) <= MAX_HIDDEN:
-            raise InputError(f"{self.source}: {units} units; 1 to {MAX_HIDDEN} can be imported")
+            raise self.fault(f"{units} units; 1 to {MAX_HIDDEN} can be imported")
         self._sizes = sizes
         return values
 
@@ -79,6 +89,4 @@ class Tensors:
         """A tensor that was not taken belongs to a layer that the model would silently lack."""
         if self._left:
             names = ", ".join(sorted(self._left)[:_LISTED])
-            raise InputError(
-                f"{self.source}: it has more than one cell and one linear head: {names}"
-            )
+            raise self.fault(f"it has more than one cell and one linear head: {names}")

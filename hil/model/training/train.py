@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 from threadpoolctl import threadpool_limits  # type: ignore[import-untyped]
 
-from hil.arrays import Floats
+from hil.arrays import Array, Floats
 from hil.data.dataset import Dataset
 from hil.model.cells import FastGrnn
 from hil.model.float_reference import float_classes
@@ -15,7 +15,7 @@ from hil.model.scores import macro_f1
 from hil.model.training.batches import Batches
 from hil.model.training.compression import within_reach
 from hil.model.training.optimiser import Optimiser
-from hil.model.training.parameters import Parts, first_parts
+from hil.model.training.parameters import Parts, first_parts, multiply_out
 from hil.model.training.recipe import Recipe
 from hil.model.training.stream_batches import StreamBatches
 from hil.model.training.window_batches import WindowBatches
@@ -72,7 +72,7 @@ class _Trainer:
         return macro_f1(windows.labels, predicted, len(self._dataset.classes))
 
     def model(self, parts: Parts) -> FastGrnn:
-        zeta, nu = _short(1 / (1 + np.exp(-parts.mix))).tolist()
+        zeta, nu = _short(multiply_out(parts, self._recipe.contractive).mix).tolist()
         return FastGrnn(
             signal=self._dataset.signal,
             classes=self._dataset.classes,
@@ -83,7 +83,7 @@ class _Trainer:
             bias_gate=_short(parts.biases[0]),
             bias_update=_short(parts.biases[1]),
             zeta=zeta,
-            nu=0.0 if self._recipe.contractive else nu,
+            nu=nu,
             head=_short(parts.head),
             head_bias=_short(parts.head_bias),
             samples_per_step=self._recipe.samples_per_step,
@@ -99,6 +99,6 @@ def _batches(dataset: Dataset, recipe: Recipe) -> Batches:
     return StreamBatches(recordings, dataset.signal, dataset.classes, recipe)
 
 
-def _short(values: Floats) -> Floats:
+def _short(values: Array) -> Floats:
     """To the seven digits that FP32 holds, so that the file is not padded with noise."""
     return np.array([float(f"{value:.7g}") for value in values.flat]).reshape(values.shape)
