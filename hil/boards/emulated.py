@@ -1,9 +1,8 @@
 """A board that is an emulator. Its clock is virtual, so hours of streaming take seconds."""
 
-from array import array
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -13,7 +12,7 @@ from hil.emulators.chips import open_machine
 from hil.emulators.line import UartOutput
 from hil.emulators.machine import Machine
 from hil.figures import Source
-from hil.link.wire import DELIMITER, Traffic
+from hil.link.wire import Traffic
 
 START_SECONDS = 0.1  # from a reset until firmware may be spoken to
 
@@ -25,25 +24,13 @@ class _Repeat:
     action: Callable[[], None]
 
 
-@dataclass
-class _Heard:
-    data: bytearray = field(default_factory=bytearray)
-    times: "array[float]" = field(default_factory=lambda: array("d"))
-    replied_at: list[float] = field(default_factory=list)
-
-    def add(self, output: UartOutput) -> None:
-        self.data += output.data
-        self.times.frombytes(output.times.tobytes())
-        self.replied_at += output.times[np.frombuffer(output.data, np.uint8) == DELIMITER].tolist()
-
-
 class VirtualClock:
     """Time passes by running the machine."""
 
     def __init__(self, machine: Machine) -> None:
         self._machine = machine
         self._repeats: list[_Repeat] = []
-        self._heard: _Heard | None = None
+        self._heard: UartOutput | None = None
 
     def now(self) -> float:
         return self._machine.now
@@ -61,9 +48,9 @@ class VirtualClock:
             self._repeats.remove(repeat)
 
     @contextmanager
-    def listening(self) -> Iterator[_Heard]:
+    def listening(self) -> Iterator[UartOutput]:
         """Keep the machine's output, which is dropped at other times."""
-        self._heard = _Heard()
+        self._heard = UartOutput()
         try:
             yield self._heard
         finally:
@@ -75,13 +62,13 @@ class VirtualClock:
             repeat = min(self._repeats, key=lambda repeat: repeat.due, default=None)
             if repeat and repeat.due > until:
                 repeat = None
-            output = self._machine.run(repeat.due if repeat else until, delimiters)
-            if self._heard and output.data:
-                self._heard.add(output)
-            if repeat is None:
+            output = self._heard or UartOutput()
+            earlier = len(output.delimited_at)
+            self._machine.run(repeat.due if repeat else until, delimiters, into=output)
+            arrived = len(output.delimited_at) - earlier
+            if repeat is None or 0 < delimiters == arrived:
                 return
-            if delimiters and not (delimiters := delimiters - output.data.count(DELIMITER)):
-                return
+            delimiters = max(delimiters - arrived, 0)
             repeat.due = float("inf")  # the action may sleep, and must not be called within itself
             try:
                 repeat.action()
@@ -134,18 +121,18 @@ class EmulatedBoard:
         ahead = len(frames) if in_flight is None else in_flight
         with clock.listening() as heard:
             while True:
-                sent, answered = len(sent_at), len(heard.replied_at)
+                sent, answered = len(sent_at), len(heard.delimited_at)
                 for index in range(sent, min(answered + ahead, len(frames))):
-                    freed = heard.replied_at[index - ahead] if index >= ahead else start
+                    freed = heard.delimited_at[index - ahead] if index >= ahead else start
                     sent_at.append(max(due, freed))
                     due = sent_at[-1] + period
                 machine.line.send(frames[sent : len(sent_at)], np.array(sent_at[sent:]))
                 held = len(sent_at) < len(frames)
                 if not held and answered >= replies:
                     break
-                active_at = max([start, *sent_at[-1:], *heard.replied_at[-1:]])
+                active_at = max([start, *sent_at[-1:], *heard.delimited_at[-1:]])
                 clock.advance(active_at + timeout, 1 if held else replies - answered)
-                if len(heard.replied_at) == answered:
+                if len(heard.delimited_at) == answered:
                     break
                 if held:  # frames that further replies free would wait for the line anyway
                     clock.advance(machine.line.free_at)

@@ -1,12 +1,12 @@
 """The devices' end of the SPI and I2C buses, and the charge that each bus takes."""
 
-import math
 from typing import Any
 
 from hil.emulators.device import Device
 from hil.emulators.wires import I2C_ADDRESS, I2C_READ, I2C_STOP, LSB_FIRST
 from hil.errors import EmulatorLimitError, FirmwareError
 
+I2C_PULL_UP_OHMS = 4700
 LINE_FARADS = 15e-12  # an estimate for two pins and a few centimetres of wire
 RISING_EDGES = 8 + 2 + 2  # in an SPI byte: of the clock, and on average of each data line
 CLOCK_TOLERANCE = 1.06  # a chip's RC oscillator may be that much fast
@@ -36,11 +36,12 @@ class Spi(Bus):
     def __init__(self, wires: Any, ticks_per_second: int) -> None:
         super().__init__(wires, ticks_per_second)
         self.devices: dict[int, Device] = {}  # by the pin of their chip select
+        self.sck = self.miso = 0  # the pins, once there is a device
         self._selected = 0
         self._bytes = 0
         self._pulls = 0  # clock pulses made by software
 
-    def sense(self, levels: int, clocked: bool) -> None:
+    def sense(self, levels: int, rose: int) -> None:
         selected = 0
         for pin in self.devices:
             selected |= pin & ~levels
@@ -50,17 +51,17 @@ class Spi(Bus):
             device = self.devices.get(selected)
             if device and device.begin(spi=True, reading=False):
                 self.talker = device
-        elif selected and clocked:
+        elif selected and rose & self.sck:
             self._pulls += 1
             if self._pulls == 8:
                 raise EmulatorLimitError("the emulator lacks SPI that software makes on plain pins")
 
-    def transfer(self, byte: int, miso: int) -> int:
+    def transfer(self, byte: int) -> int:
         self._bytes += 1
         self._pulls = 0
         device, mode = self.talker, self._wires.spi_mode
         if not device:
-            return 0xFF if self._wires.levels & miso else 0
+            return 0xFF if self._wires.levels & self.miso else 0
         if mode not in device.spi_modes:
             order = ", least significant bit first" if mode & LSB_FIRST else ""
             allowed = " or ".join(map(str, device.spi_modes))
@@ -74,9 +75,9 @@ class Spi(Bus):
     def note_sent(self, data: bytes) -> None:
         self._bytes += len(data)
 
-    def siemens(self, miso: int) -> float:
+    def siemens(self) -> float:
         """Of the pull-ups on MISO, which count as held low all through a transfer."""
-        if not self.talker and not self._wires.sinking & miso:
+        if not self.talker and not self._wires.sinking & self.miso:
             return 0.0
         return sum(1 / device.miso_pull_up_ohms() for device in self.devices.values())
 
@@ -93,7 +94,7 @@ class I2c(Bus):
     def __init__(self, wires: Any, ticks_per_second: int) -> None:
         super().__init__(wires, ticks_per_second)
         self.devices: list[Device] = []
-        self.pull_up_ohms = math.inf
+        self.scl = self.sda = 0  # the pins, once there is a device
         self._open_since: int | None = None
         self._low_ticks = 0.0
         self._by_hand: int | None = None  # a 1, then the bits since a start that software made
@@ -123,9 +124,9 @@ class I2c(Bus):
     def note_sent(self, data: bytes) -> None:
         self._low_ticks -= (4.5 * len(data) + int.from_bytes(data).bit_count()) * self._wires.bit
 
-    def sense(self, rose: int, fell: int, scl: int, sda: int) -> None:
+    def sense(self, levels: int, rose: int, fell: int) -> None:
         """Edges that software made on plain pins."""
-        levels = self._wires.levels
+        scl, sda = self.scl, self.sda
         if rose & scl:
             for device in self.devices:
                 device.clock_pulse()
@@ -146,7 +147,7 @@ class I2c(Bus):
         """The charge per volt that the traffic has taken since the last call."""
         self._book(now)
         ticks, self._low_ticks = self._low_ticks, 0.0
-        return ticks * self._tick / self.pull_up_ohms
+        return ticks * self._tick / I2C_PULL_UP_OHMS if self.devices else 0.0
 
     def _book(self, now: int) -> None:
         if self._open_since is not None:

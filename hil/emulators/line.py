@@ -1,9 +1,11 @@
 """The serial line between the host and an emulated chip, as both emulator cores see it."""
 
+from array import array
 from collections import deque
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -36,9 +38,13 @@ LINE = np.dtype(
 )
 
 
-class UartOutput(NamedTuple):
-    data: bytes
-    times: Floats  # when each byte's stop bit ended
+@dataclass
+class UartOutput:
+    """What the chip has sent, and when each byte's stop bit ended."""
+
+    data: bytearray = field(default_factory=bytearray)
+    times: "array[float]" = field(default_factory=lambda: array("d"))
+    delimited_at: list[float] = field(default_factory=list)  # the times of the zero bytes
 
 
 class UartLine:
@@ -88,13 +94,14 @@ class UartLine:
             ratio = tuning[0] * self.baud / self._ticks_per_second
             arrays["chip_hears"], arrays["host_hears"] = heard(ratio), heard(1 / ratio)
 
-    def received(self, earlier: UartOutput) -> UartOutput:
-        """That output, and what the chip has sent since `prepare`."""
-        if not (count := self._status.out_count):
-            return earlier
-        times = self._arrays["out_time"][:count] / self._ticks_per_second
-        data = earlier.data + self._arrays["out_data"][:count].tobytes()
-        return UartOutput(data, np.concatenate([earlier.times, times]))
+    def collect(self, output: UartOutput) -> None:
+        """Add what the chip has sent since `prepare`."""
+        if count := self._status.out_count:
+            data = self._arrays["out_data"][:count]
+            times = self._arrays["out_time"][:count] / self._ticks_per_second
+            output.data += data.tobytes()
+            output.times.frombytes(times.tobytes())
+            output.delimited_at += times[data == 0].tolist()
 
 
 @lru_cache(maxsize=64)

@@ -12,10 +12,10 @@ import numpy as np
 
 from hil.arrays import Ints
 from hil.build.elf import Program, read_program
-from hil.emulators.circuit import Circuit, PinLog
+from hil.emulators.circuit import Circuit
 from hil.emulators.device import Device
 from hil.emulators.line import UartLine, UartOutput
-from hil.emulators.pins import PinState
+from hil.emulators.pins import PinLog, PinState
 from hil.emulators.probe import ENGINE_FUNCTIONS
 from hil.emulators.wires import FOR_DEVICES
 from hil.errors import EmulatorLimitError, FirmwareError, HilError
@@ -56,7 +56,7 @@ class Machine(ABC):
         self._ticks_per_second = ticks_per_second
         self._wires.millivolts = round(1000 * self.usual_volts)
         self._volts: float | None = None
-        self._circuit = Circuit(self._wires, ticks_per_second)
+        self._circuit = Circuit(self._wires, self._status, ticks_per_second)
         self.line = UartLine(self._status, baud, ticks_per_second)
         self.loaded: Program | None = None  # where the flash came from an ELF file
         self.on_stop: Callable[[], None] | None = None  # reads the probe, until the next image
@@ -79,7 +79,7 @@ class Machine(ABC):
     @property
     def bus_coulombs(self) -> float:
         """The charge that the wires and pull-ups of the SPI and I2C buses have taken."""
-        return self._circuit.coulombs(self._status.now)
+        return self._circuit.coulombs()
 
     def power_seconds(self) -> dict[str, float]:
         """The time spent in each power state so far; together they make `now`."""
@@ -91,17 +91,16 @@ class Machine(ABC):
 
     def set_supply(self, volts: float) -> None:
         """From now on, a clock that is too fast for the supply stops the chip."""
-        self._circuit.coulombs(self._status.now)
+        self._circuit.coulombs()
         self._volts, self._wires.millivolts = volts, round(1000 * volts)
 
     def attach(self, device: Device, pins: Mapping[str, str] = {}) -> None:
         """Wire the device's pins to the chip's. It is on SPI if "CS" is among them, else on I2C."""
         self._circuit.attach(device, pins)
-        self._circuit.serve(self._status.now)
 
     def watch(self, *pins: str) -> PinLog:
         """Log each change of these pins from now on. They count as low before that."""
-        return self._circuit.watch(pins, self.now)
+        return self._circuit.watch(pins)
 
     def load(self, elf: Path) -> None:
         """Erase the flash, program this image and reset."""
@@ -147,27 +146,27 @@ class Machine(ABC):
         self.line.drop_input()
         self.probe.touched = self._wires.request = 0
         self._reset()
-        self._circuit.serve(self._status.now)
+        self._circuit.serve()
 
-    def run(self, until: float, delimiters: int = 0) -> UartOutput:
+    def run(self, until: float, delimiters: int = 0, into: UartOutput | None = None) -> UartOutput:
         """Run to this virtual time, or until the chip has sent that many zero bytes."""
         status, circuit = self._status, self._circuit
         end = math.ceil(until * self._ticks_per_second)
         status.delimiters = delimiters or -1
-        output = UartOutput(b"", np.empty(0))
+        output = into or UartOutput()
         if self.on_stop:  # a chip that it has stopped stays so
             self.on_stop()
-        circuit.serve(status.now)  # the devices may have been changed meanwhile
+        circuit.serve()  # the devices may have been changed meanwhile
         while status.now < end and status.delimiters:
             self.line.prepare()
             while not status.stop & ~FOR_DEVICES and status.now < end:
                 status.stop = 0
                 self._execute(min(end, circuit.due))
-                circuit.serve(status.now)
+                circuit.serve()
             if self.on_stop:
                 self.on_stop()
             self._attend()
-            output = self.line.received(output)
+            self.line.collect(output)
         return output
 
     @contextmanager

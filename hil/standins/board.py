@@ -157,7 +157,7 @@ class StandInBoard:
             self._hung_seconds += passed * self.is_powered
             return
         try:
-            self._outbox += self._bridge(self.machine.run(until).data)
+            self._outbox += self._bridge(bytes(self.machine.run(until).data))
         except (FirmwareError, EmulatorLimitError) as error:
             # All that the host sees of a crash is silence.
             log.warning("%s: %s", self.link.name, error)

@@ -52,7 +52,8 @@ def test_a_recording_arrives_whole_however_time_is_cut_up(wired, kind, body, ste
         return machine, sensor
 
     machine, sensor = stream([])
-    assert (sensor.lost, sensor.repeated, sensor.finished) == (0, 0, True)
+    assert (sensor.lost, sensor.repeated) == (0, 0)
+    assert sensor.delivered_rows[-1] >= len(MOTION) - 1
     played = sensor.delivered_rows >= 0
     assert sensor.delivered_rows[played].tolist() == [*range(played.sum())]
     assert played.sum() + sensor.waiting == pytest.approx(50 * 1.03 * (11 - 0.2), abs=1)

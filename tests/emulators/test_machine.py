@@ -38,8 +38,8 @@ def test_the_result_does_not_depend_on_how_time_is_cut_up(tmp_path, machine):
 
 def test_a_run_ends_at_the_last_delimiter_asked_for(machine):
     machine.line.send([b"a\0b\0c\0"])
-    data, times = machine.run(1, delimiters=2)
-    assert (data, machine.now) == (b"a\0b\0", pytest.approx(times[-1], abs=1e-6))
+    sent = machine.run(1, delimiters=2)
+    assert (sent.data, machine.now) == (b"a\0b\0", pytest.approx(sent.times[-1], abs=1e-6))
 
 
 @pytest.mark.parametrize(("ratio", "understood"), [(0.985, True), (1.03, True), (0.9, False)])

@@ -31,10 +31,6 @@ class Motion:
         self._position = 0.0
         self._coded: dict[Coding, bytes] = {}
 
-    @property
-    def finished(self) -> bool:
-        return not self._loop and self._position >= len(self._g)
-
     def convert(self, count: int, rate_hz: float, coding: Coding) -> tuple[list[int], bytes]:
         """The rows and the bytes of the next conversions. The last row is held."""
         coded = self._coded.get(coding) or self._coded.setdefault(coding, self._code(coding))

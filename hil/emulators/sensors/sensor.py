@@ -64,10 +64,6 @@ class Sensor(Device):
         self._motion, self._playing = Motion(g, rate_hz, loop), True
 
     @property
-    def finished(self) -> bool:
-        return self._playing and self._motion.finished
-
-    @property
     def delivered(self) -> Int16s:
         """The (sample, axis) counts that the firmware has read."""
         counts = np.frombuffer(bytes(self._data), self._setup.coding.dtype)

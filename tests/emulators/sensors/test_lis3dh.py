@@ -138,7 +138,7 @@ def test_a_recording_ends_on_its_last_row_or_starts_again(host, loop, steps):
     host.sleep(0.1)
     host.get(BURST, 30)
     assert (host.sensor.delivered[:, 0] // 256).tolist() == steps
-    assert host.sensor.finished != loop
+    assert host.sensor.delivered_rows.tolist() == [0, 1, 2, 3, 4]
 
 
 def test_what_the_model_lacks_is_its_limit(host):

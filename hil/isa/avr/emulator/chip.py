@@ -5,9 +5,8 @@ import weakref
 from collections.abc import Mapping
 from typing import ClassVar
 
-from hil.emulators.circuit import Pinout
 from hil.emulators.machine import Machine
-from hil.emulators.pins import PinState
+from hil.emulators.pins import Pinout, PinState
 from hil.errors import EmulatorLimitError, FirmwareError, InputError
 from hil.isa.avr.emulator.library import CORE, PERIPHERALS, POWER_STATES, load_shim
 

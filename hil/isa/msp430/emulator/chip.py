@@ -8,9 +8,8 @@ from typing import Any, ClassVar
 import numba
 import numpy as np
 
-from hil.emulators.circuit import Pinout
 from hil.emulators.machine import Machine
-from hil.emulators.pins import PinState
+from hil.emulators.pins import Pinout, PinState
 from hil.isa.msp430.emulator import clocks, decode, faults, ports, scheduler, state
 from hil.isa.msp430.emulator import memory_map as at
 

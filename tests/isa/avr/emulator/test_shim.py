@@ -19,9 +19,9 @@ def notes(machine, count):
 
 def test_a_byte_takes_ten_bits_at_the_rate_that_the_divider_gives(tmp_path):
     machine = avr(tmp_path, "int main(void) { uart(0); for (;;) put('x'); }")
-    data, times = machine.run(0.01)
-    assert set(data) == {ord("x")}
-    assert np.diff(times) * 16e6 == pytest.approx(1360)
+    sent = machine.run(0.01)
+    assert set(sent.data) == {ord("x")}
+    assert np.diff(sent.times) * 16e6 == pytest.approx(1360)
 
 
 def test_two_bytes_are_buffered_a_third_waits_and_more_overrun(tmp_path):
@@ -123,9 +123,9 @@ def test_the_watchdog_restarts_the_chip(tmp_path):
     machine = avr(
         tmp_path, "int main(void) { uart(0); put('!'); wdt_enable(WDTO_15MS); for (;;); }"
     )
-    data, times = machine.run(0.04)
-    assert data == b"!!!"
-    assert np.diff(times) == pytest.approx(0.016, rel=0.02)
+    sent = machine.run(0.04)
+    assert sent.data == b"!!!"
+    assert np.diff(sent.times) == pytest.approx(0.016, rel=0.02)
 
 
 @pytest.mark.parametrize(

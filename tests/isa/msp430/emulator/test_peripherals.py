@@ -166,10 +166,10 @@ def test_an_interrupt_without_a_handler_stops_the_chip(tmp_path):
 def test_the_usci_works_from_lpm3_at_ten_bits_a_byte(tmp_path):
     machine = after(0.01, tmp_path, MSP430_ECHO)
     machine.line.send([bytes(range(1, 101))], 0.02)
-    data, times = machine.run(1)
-    assert data == bytes(range(1, 101))
-    assert np.diff(times) == pytest.approx(BYTE_SECONDS, rel=1e-4)
-    assert times[0] == pytest.approx(0.02 + 1.95 * BYTE_SECONDS, abs=2e-6)
+    sent = machine.run(1)
+    assert sent.data == bytes(range(1, 101))
+    assert np.diff(sent.times) == pytest.approx(BYTE_SECONDS, rel=1e-4)
+    assert sent.times[0] == pytest.approx(0.02 + 1.95 * BYTE_SECONDS, abs=2e-6)
     seconds = machine.power_seconds()  # the DCO runs while a byte is on the line
     assert seconds["lpm0"] == pytest.approx(101 * BYTE_SECONDS, rel=0.01)
 
@@ -180,8 +180,9 @@ def test_the_guides_settings_for_115200_baud(tmp_path, divider, modulation):
     faster = faster.replace("#6, &0x63", "#0, &0x63").replace("#0x0C,", f"#{modulation},")
     machine = after(0.01, tmp_path, faster, baud=115200)
     machine.line.send([b"\x55\xaa"])
-    data, times = machine.run(0.02)
-    assert (data, times[1] - times[0]) == (b"\x55\xaa", pytest.approx(10 / 115200, rel=0.002))
+    sent = machine.run(0.02)
+    assert sent.data == b"\x55\xaa"
+    assert sent.times[1] - sent.times[0] == pytest.approx(10 / 115200, rel=0.002)
 
 
 @pytest.mark.parametrize(("sent", "status", "kept"), [(b"a", 0, b"a"), (b"ab", 0x24, b"b")])
