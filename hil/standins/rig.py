@@ -17,6 +17,9 @@ from hil.standins.instrument import InstrumentStandIn
 from hil.standins.ppk2 import Ppk2StandIn
 from hil.standins.shunt_monitor import CHIPS, ShuntMonitorStandIn
 
+SUPPLIES = ["keithley-2450", "ppk2", "rigol-dp832"]
+METERS = [*CHIPS, "keithley-2450", "keysight-3446xa", "ppk2"]
+
 
 @dataclass
 class StandInRig:
@@ -49,6 +52,9 @@ def serve_rig(
 
     One driver as both meter and supply is one instrument. `keys` are added to each board's table.
     """
+    for role, driver, known in (("meter", meter, METERS), ("supply", supply, SUPPLIES)):
+        if driver and driver not in known:
+            raise InputError(unknown(f"stand-in {role}", driver, known))
     folder = folder.absolute()
     folder.mkdir(parents=True, exist_ok=True)
     rig, lines = StandInRig(folder / "rig.toml"), ["format = 2"]

@@ -10,7 +10,7 @@ import pytest
 
 from hil.bench.session.power import check_wiring
 from hil.build.builder import build_image
-from hil.errors import RigError
+from hil.errors import InputError, RigError
 from hil.figures import Source
 from hil.isa.msp430.launchpad_stand_in import DCO_ERROR
 from hil.link.client import Client, Mode
@@ -129,3 +129,15 @@ def test_an_ina228_and_a_ppk2_agree_and_a_trial_that_lost_packets_is_taken_again
             active, _ = check_wiring(client, station.meters, station.board.clock)
     assert active.retries >= 1
     assert [each.amps for each in active.readings] == pytest.approx([ACTIVE_AMPS] * 2, rel=0.04)
+
+
+@pytest.mark.parametrize(
+    ("instrument", "message"),
+    [
+        ({"meter": "keysight"}, "stand-in meter 'keysight'; did you mean 'keysight-3446xa'"),
+        ({"supply": "ina226"}, "stand-in supply 'ina226'; expected one of: keithley-2450"),
+    ],
+)
+def test_an_instrument_that_has_no_stand_in_is_refused(tmp_path, instrument, message):
+    with pytest.raises(InputError, match=message), serve_rig(tmp_path, ["msp430"], **instrument):
+        pass
