@@ -26,7 +26,7 @@ from hil.standins.replay import (
     ReplayError,
     replay_instrument,
 )
-from hil.wirelog import WireLog
+from hil.wirelog import HEADER, WireLog
 from tests.meters.conftest import lab  # noqa: F401
 from tests.support.faults import STREAM_FAULTS, FaultyBoard
 from tests.support.manual import example
@@ -79,6 +79,24 @@ def test_a_log_as_a_mail_program_saves_it_is_the_same_and_another_file_is_refuse
     path.write_text("hello")
     with pytest.raises(InputError, match="not a wire log"):
         BoardReplay(path)
+
+
+@pytest.mark.parametrize(
+    ("rows", "replay"),
+    [
+        (["serial * exchange at 96"], BoardReplay),
+        (["serial * exchange at 9600 baud", "serial > 000"], BoardReplay),
+        (
+            ["i2c:0x40 > read 0xfe", "i2c:0x40 < 544"],
+            lambda it: ReplayedBus(it).read(0x40, 0xFE, 2),
+        ),
+    ],
+)
+def test_a_line_that_was_cut_short_is_named(tmp_path, rows, replay):
+    path = tmp_path / "wire.log"
+    path.write_text("\n".join([HEADER, *(f"2026-01-01T00:00:00.000000Z {row}" for row in rows)]))
+    with pytest.raises(ReplayError, match=f"line {len(rows) + 1} of the log is damaged"):
+        replay(path)
 
 
 def test_the_manuals_own_test_passes(tmp_path, monkeypatch):

@@ -36,7 +36,7 @@ class BoardReplay:
         start = max((i for i in earlier if line or len(exchanges[i].frames) > 2), default=0)
 
         self.events: list[Event] = []  # what the host has made of it
-        self.board = ReplayedBoard(int(exchanges[0].opening.text.split()[-2]))
+        self.board = ReplayedBoard(exchanges[0].opening.parsed(lambda text: int(text.split()[-2])))
         self.connection = self._connect(_last_greeting(exchanges[:start]))
         self.board.cue(exchanges[start:])
         frames = exchanges[start].frames

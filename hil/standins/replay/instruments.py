@@ -65,7 +65,7 @@ class ReplayedBus:
         for line in self._answers.to(request)[:1]:
             if line.mark == FAILED:
                 raise OSError(errno.EIO, line.text)
-            return bytes.fromhex(line.text)
+            return line.parsed(bytes.fromhex)
         return b""
 
 

@@ -1,15 +1,17 @@
 """Reading a wire.log back."""
 
 import re
+from collections.abc import Callable
 from datetime import datetime
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from hil.errors import InputError
 from hil.files import read_text
 from hil.wirelog import HEADER, MOST_BYTES
 
 LINE = re.compile(r"(\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{6}Z) (\S+) ([<>!*]) ?(.*)")
+Value = TypeVar("Value")
 
 
 class ReplayError(AssertionError):
@@ -22,6 +24,12 @@ class SavedLine(NamedTuple):
     device: str
     mark: str
     text: str
+
+    def parsed(self, parse: Callable[[str], Value]) -> Value:
+        try:
+            return parse(self.text)
+        except ValueError:
+            raise ReplayError(f"line {self.number} of the log is damaged") from None
 
 
 def read_lines(path: Path) -> list[SavedLine]:

@@ -41,18 +41,15 @@ def exchanges_in(lines: Iterable[SavedLine]) -> Iterator[Exchange]:
         elif line.mark == FAILED or line.text == ENDS:
             exchange.ending, exchange = line, None
         elif line.mark == RECEIVED:
-            exchange.received += (data := _bytes_of(line))
+            exchange.received += (data := line.parsed(_frame_in))
             exchange.received_at += [line.seconds] * len(data)
         elif line.mark == SENT or line.text.startswith(UNSENT):
-            exchange.frames.append(_bytes_of(line))
+            exchange.frames.append(line.parsed(_frame_in))
             exchange.sent_at += [line.seconds] * (line.mark == SENT)
 
 
-def _bytes_of(line: SavedLine) -> bytes:
-    try:
-        return bytes.fromhex(line.text.removeprefix(UNSENT).partition(" ")[0])
-    except ValueError:
-        raise ReplayError(f"line {line.number} of the log is damaged") from None
+def _frame_in(text: str) -> bytes:
+    return bytes.fromhex(text.removeprefix(UNSENT).partition(" ")[0])
 
 
 class ReplayedBoard:
