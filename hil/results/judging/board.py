@@ -4,12 +4,13 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from hil.budgets import Judged, Standing
-from hil.results.judging.checks import Observed, doubt_accuracy, fixed_checks
+from hil.results.judging.checks import doubt_accuracy, fixed_checks
 from hil.results.judging.evidence import evidence
 from hil.results.judging.limits import budget_findings, hold_to_budgets, unjudged_limits
 from hil.results.metrics.catalogue import CHECKS
 from hil.results.metrics.crosscheck import crosscheck
 from hil.results.metrics.figures import board_figures
+from hil.results.metrics.observed import Observed
 from hil.results.record.facts import Outcome, RunInfo, Stage
 from hil.results.record.folder import BoardRecord
 from hil.results.summary import BoardResults
@@ -25,25 +26,20 @@ def judge_board(run: RunInfo, record: BoardRecord) -> tuple[BoardResults, list[R
         left_out = () if stages else ("everything: no selected test used this board",)
         return BoardResults(info=None, complete=False, metrics={}, not_checked=left_out), findings
 
-    rows = record.windows()
-    seen = Observed(run, info, record, rows, {})
-    figures = board_figures(run, info, record, rows)
-    metrics = hold_to_budgets(figures, run, info, complete=seen.complete)
-    metrics |= doubt_accuracy(replace(seen, metrics=metrics))
+    seen = Observed(run, info, record)
+    figures, metrics = board_figures(seen), seen.metrics
+    metrics |= hold_to_budgets(figures, seen)
+    metrics |= doubt_accuracy(seen)
     for own in record.own_metrics.read():  # the last value counts, unless a budget was not met
         if own.name not in metrics or metrics[own.name].verdict in (None, Standing.PASS):
             metrics[own.name] = replace(Judged.of(own.figure, own.budget), test=own.test)
-    seen = replace(seen, metrics=metrics)
 
     # Format 1 kept no list of stages, so there the record shows what was begun.
-    begun = {
-        *stages,
-        *[Stage.STREAM] * bool(len(rows)),
-        *[Stage.POWER] * record.trials.path.exists(),
-    }
+    shown = {Stage.STREAM: seen.windows, Stage.POWER: record.trials.path.exists()}
+    begun = {*stages, *filter(shown.get, shown)}
     broke = Stage.STREAM in stages and stages[Stage.STREAM].fault
     if Stage.STREAM in begun and not seen.complete and not broke:
-        text = f"{len(rows):,} of {run.data.windows:,} windows were streamed"
+        text = f"{seen.windows:,} of {run.data.windows:,} windows were streamed"
         findings.append(RunFinding(verdict=Verdict.PARTIAL, where=Stage.STREAM, message=text))
     ended = {Stage.BUILD: ""} | dict.fromkeys([Stage.STREAM] * seen.complete, "")
     ended |= {n: it.message for n, it in stages.items() if it.result in ("passed", "skipped")}
@@ -55,7 +51,7 @@ def judge_board(run: RunInfo, record: BoardRecord) -> tuple[BoardResults, list[R
     sound = {stage: reason for stage, reason in ended.items() if stage not in failed}
     findings += [
         *_with_evidence([*faults, *budget_findings(metrics)], seen),
-        *unjudged_limits(metrics, info, sound, run.data.stream),
+        *unjudged_limits(seen, sound),
     ]
     not_checked = [f"{stage}: not run" for stage in OPTIONAL_STAGES if stage not in begun]
     not_checked += [f"{stage}: {reason}" for stage, reason in ended.items() if reason]
@@ -66,7 +62,7 @@ def judge_board(run: RunInfo, record: BoardRecord) -> tuple[BoardResults, list[R
         metrics=metrics,
         finished=tuple(ended),
         not_checked=(*not_checked, *(it for it in checked if isinstance(it, str))),
-        emulator=crosscheck(prediction, run.data, info, rows, figures) if prediction else None,
+        emulator=crosscheck(prediction, seen, figures) if prediction else None,
     ), findings
 
 

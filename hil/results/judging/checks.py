@@ -1,7 +1,7 @@
 """What a board must get right whatever its budgets allow."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -9,33 +9,10 @@ from hil.budgets import Judged, Standing
 from hil.model.scores import confusion
 from hil.results.judging import chance
 from hil.results.metrics.catalogue import METRICS
+from hil.results.metrics.observed import Observed
 from hil.results.metrics.power import sleep_fault
 from hil.results.metrics.recordings import stretch_confusion
-from hil.results.metrics.stream import board_classes, mismatched_windows
-from hil.results.record.facts import BoardInfo, RunInfo
-from hil.results.record.folder import BoardRecord
-from hil.results.record.rows import Rows
 from hil.results.verdict import RunFinding, Verdict
-
-
-@dataclass(frozen=True)
-class Observed:
-    """One board's record, with its figures."""
-
-    run: RunInfo
-    info: BoardInfo
-    record: BoardRecord
-    rows: Rows
-    metrics: Mapping[str, Judged]
-
-    @property
-    def complete(self) -> bool:
-        return len(self.rows) == self.run.data.windows
-
-    @property
-    def f1_name(self) -> str:
-        return "continuous_f1" if self.run.data.recordings else "macro_f1"
-
 
 # A text in place of a finding says what could not be checked, and why.
 Checked = Iterator[RunFinding | str]
@@ -51,10 +28,10 @@ def fixed_checks(seen: Observed) -> Checked:
 
 def doubt_accuracy(seen: Observed) -> dict[str, Judged]:
     """F1 with what it leaves out. Made-up data can neither meet nor miss a budget on it."""
-    f1 = seen.metrics.get(seen.f1_name)
+    f1 = seen.metrics.get(_f1_name(seen))
     if f1 is None:
         return {}
-    if seen.run.data.kind == "generated":
+    if seen.data.kind == "generated":
         note, doubted = "generated motion says nothing about accuracy", f1.verdict is not None
     elif absent := _absent_classes(seen):
         note = f"not tested on {absent}, which the streamed data lacks"
@@ -62,12 +39,16 @@ def doubt_accuracy(seen: Observed) -> dict[str, Judged]:
     else:
         return {}
     verdict = Standing.UNDECIDED if doubted else f1.verdict
-    return {seen.f1_name: replace(f1, note=note, verdict=verdict)}
+    return {_f1_name(seen): replace(f1, note=note, verdict=verdict)}
+
+
+def _f1_name(seen: Observed) -> str:
+    return "continuous_f1" if seen.data.recordings else "macro_f1"
 
 
 def _absent_classes(seen: Observed) -> str:
-    present = set(np.unique(seen.rows["labels" if seen.run.data.recordings else "label"]).tolist())
-    absent = [name for label, name in enumerate(seen.run.data.classes) if label not in present]
+    present = set(np.unique(seen.rows["labels" if seen.data.recordings else "label"]).tolist())
+    absent = [name for label, name in enumerate(seen.data.classes) if label not in present]
     return ", ".join(absent[:8]) + (f" or {len(absent) - 8} more" if absent[8:] else "")
 
 
@@ -78,8 +59,8 @@ def _failed(check: str, message: str) -> RunFinding:
 def _bit_exact(seen: Observed) -> Checked:
     if not seen.info.has_reference:
         yield f"bit-exactness: {seen.run.kernel} has no bit-exact reference"
-    elif wrong := mismatched_windows(seen.rows, seen.record.events.read()):
-        total = seen.run.data.windows
+    elif wrong := seen.mismatched:
+        total = seen.data.windows
         yield _failed("bit_exact", f"{len(wrong):,} of {total:,} windows differ from the reference")
 
 
@@ -91,19 +72,19 @@ def _float_agreement(seen: Observed) -> Checked:
 
 
 def _better_than_chance(seen: Observed) -> Checked:
-    data = seen.run.data
+    data = seen.data
     if not seen.complete or data.kind == "generated":
         return
-    if seen.f1_name not in seen.metrics:
-        yield f"accuracy: {METRICS[seen.f1_name].absent}"
+    if _f1_name(seen) not in seen.metrics:
+        yield f"accuracy: {METRICS[_f1_name(seen)].absent}"
         return
     if absent := _absent_classes(seen):
         yield f"accuracy on {absent}: not in the streamed data"
     if data.recordings:
-        answers, matrix = "stretches", stretch_confusion(data, seen.rows)
+        answers, matrix = "stretches", stretch_confusion(seen)
     else:
         answers = "windows"
-        matrix = confusion(seen.rows["label"], board_classes(seen.rows), len(data.classes))
+        matrix = confusion(seen.rows["label"], seen.classes, len(data.classes))
     score = (
         f"{matrix.trace():,} of {matrix.sum():,} {answers} are right, and guessing would get "
         f"{chance.hits_by_chance(matrix):,.1f}"
@@ -125,13 +106,12 @@ def _within_bound(seen: Observed) -> Checked:
 
 
 def _sleeps(seen: Observed) -> Checked:
-    trials = seen.record.trials.read()
-    if fault := trials and sleep_fault(trials, seen.info.meters[0]):
+    if fault := seen.trials and sleep_fault(seen.trials, seen.info.meters[0]):
         yield _failed("idle_power", fault)
 
 
 def _application(seen: Observed) -> Checked:
-    if standalone := seen.record.standalone():
+    if standalone := seen.standalone:
         yield from standalone.unchecked
         for fault in standalone.emulation.faults if standalone.emulation else ():
             yield _failed("application", fault)

@@ -2,9 +2,8 @@
 
 import numpy as np
 
-from hil.results.judging.checks import Observed
-from hil.results.metrics.stream import board_classes
-from hil.results.record.facts import RETRIES, Event, EventKind
+from hil.results.metrics.observed import Observed
+from hil.results.record.facts import RETRIES, EventKind
 
 
 def evidence(seen: Observed, check: str) -> str:
@@ -26,7 +25,7 @@ def evidence(seen: Observed, check: str) -> str:
 
 
 def _first_mismatch(seen: Observed) -> str:
-    mismatches = _events(seen, EventKind.MISMATCH)
+    mismatches = seen.events_of(EventKind.MISMATCH)
     if not mismatches:
         return ""
     first = mismatches[0]
@@ -43,10 +42,9 @@ def _first_mismatch(seen: Observed) -> str:
 
 
 def _first_disagreement(seen: Observed) -> str:
-    rows, data = seen.rows, seen.run.data
+    rows, data, actual = seen.rows, seen.data, seen.classes
     if "float_agreement_windows" not in seen.metrics:
         return ""
-    actual = board_classes(rows)
     for at in np.flatnonzero(actual != rows["float_class"])[:1]:
         row = rows[at]
         place = data.place(int(row["window"]), data.window - 1 if data.recordings else None)
@@ -64,12 +62,12 @@ def _slowest_step(seen: Observed) -> str:
         return ""
     row = cycles.max(axis=1).argmax()
     sample = int(cycles[row].argmax())
-    return f"the worst step is in {seen.run.data.place(int(seen.rows['window'][row]), sample)}"
+    return f"the worst step is in {seen.data.place(int(seen.rows['window'][row]), sample)}"
 
 
 def _first_miss(seen: Observed) -> str:
     """The figure's note has the count and the worst case."""
-    misses = [(event.window, event.sample) for event in _events(seen, EventKind.MISS)]
+    misses = [(event.window, event.sample) for event in seen.events_of(EventKind.MISS)]
     late = seen.rows[np.flatnonzero(seen.rows["misses"])[:1]]
     misses += [(int(row["window"]), int(row["missed"].argmax())) for row in late]
     if not misses:
@@ -78,13 +76,9 @@ def _first_miss(seen: Observed) -> str:
 
 
 def _first_event(seen: Observed, *kinds: EventKind) -> str:
-    found = _events(seen, *kinds)
+    found = seen.events_of(*kinds)
     return next((f"{_first_in(seen, it.window, it.sample)}: {it.detail}" for it in found), "")
 
 
-def _events(seen: Observed, *kinds: EventKind) -> list[Event]:
-    return [event for event in seen.record.events.read() if event.kind in kinds]
-
-
 def _first_in(seen: Observed, window: int | None, sample: int | None) -> str:
-    return f"first {'' if window is None else 'in '}{seen.run.data.place(window, sample)}"
+    return f"first {'' if window is None else 'in '}{seen.data.place(window, sample)}"

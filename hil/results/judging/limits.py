@@ -6,21 +6,19 @@ from dataclasses import replace
 from hil.budgets import Judged, Standing
 from hil.data import FETCH_COMMAND
 from hil.figures import Figure
-from hil.options import StreamKind
 from hil.results.metrics.catalogue import METRICS, needs_whole_stream, stage_of
-from hil.results.record.facts import BoardInfo, DataInfo, RunInfo, Stage
+from hil.results.metrics.observed import Observed
+from hil.results.record.facts import BoardInfo, DataInfo, Stage
 from hil.results.verdict import RunFinding, Verdict
 
 
-def hold_to_budgets(
-    figures: Mapping[str, Figure], run: RunInfo, info: BoardInfo, *, complete: bool
-) -> dict[str, Judged]:
-    budgets = {name: budget.for_run_of(run.data.windows) for name, budget in info.budgets.items()}
+def hold_to_budgets(figures: Mapping[str, Figure], seen: Observed) -> dict[str, Judged]:
+    budgets = {name: it.for_run_of(seen.data.windows) for name, it in seen.info.budgets.items()}
     judged = {n: Judged.of(figures[n], budgets.get(n)) for n in METRICS if n in figures}
     for name, metric in judged.items():
         # Part of a run can break a limit on a count or a worst case, but it can meet none.
         broken = metric.verdict is Standing.FAIL and METRICS[name].cumulative
-        if needs_whole_stream(name) and not (complete or broken):
+        if needs_whole_stream(name) and not (seen.complete or broken):
             judged[name] = replace(metric, verdict=None)
     return judged
 
@@ -45,16 +43,14 @@ def budget_findings(metrics: Mapping[str, Judged]) -> Iterator[RunFinding]:
         yield RunFinding(verdict=verdict, where=check, message=text + note)
 
 
-def unjudged_limits(
-    metrics: Mapping[str, Judged], info: BoardInfo, ended: Mapping[Stage, str], stream: StreamKind
-) -> Iterator[RunFinding]:
+def unjudged_limits(seen: Observed, ended: Mapping[Stage, str]) -> Iterator[RunFinding]:
     """The user's limits that have no figure. `ended` has each stage's reason for giving none."""
-    for name in info.own_limits:
-        if name not in metrics and (stage := stage_of(name)) in ended:
+    for name in seen.info.own_limits:
+        if name not in seen.metrics and (stage := stage_of(name)) in ended:
             metric = METRICS[name]
             text = (
-                f"{metric.label} ({name}) has a budget of {info.budgets[name]} but no figure: "
-                f"{ended[stage] or metric.why_absent(stream)}. "
+                f"{metric.label} ({name}) has a budget of {seen.info.budgets[name]} but no figure: "
+                f"{ended[stage] or metric.why_absent(seen.data.stream)}. "
                 "Remove the budget, or narrow it with `when`"
             )
             yield RunFinding(verdict=Verdict.UNDECIDED, where=metric.check, message=text)

@@ -6,7 +6,8 @@ import numpy as np
 
 from hil.figures import Figure, Source
 from hil.files import StrictModel
-from hil.results.record.facts import BoardInfo, DataInfo
+from hil.results.metrics.observed import Observed
+from hil.results.record.facts import DataInfo
 from hil.results.record.prediction import Prediction
 from hil.results.record.rows import Rows
 
@@ -52,19 +53,13 @@ class Crosscheck(StrictModel):
         )
 
 
-def crosscheck(
-    prediction: Prediction,
-    data: DataInfo,
-    info: BoardInfo,
-    rows: Rows,
-    figures: Mapping[str, Figure],
-) -> Crosscheck:
-    calls = list(_calls(prediction, data, rows))
+def crosscheck(prediction: Prediction, seen: Observed, figures: Mapping[str, Figure]) -> Crosscheck:
+    calls = list(_calls(prediction, seen.data, seen.rows))
     differences = [call for call in calls if call.board_cycles != call.emulator_cycles]
     modelled = {f"power_{phase}_mw": value for phase, value in prediction.milliwatts.items()}
     return Crosscheck(
         emulator=prediction.emulator,
-        board_source=info.source,
+        board_source=seen.info.source,
         compared=len(calls),
         differing=len(differences),
         first_difference=next(iter(differences), None),

@@ -1,49 +1,21 @@
 """Figures of continuous use, from the class that the board gave at each sample of a recording."""
 
-from itertools import pairwise
 from math import isinf
-from typing import NamedTuple
 
 import numpy as np
 
 from hil.arrays import Ints
 from hil.figures import Figure, Source
-from hil.model.continuous_scores import ContinuousScores, run_edges, score_recordings
+from hil.model.continuous_scores import ContinuousScores
 from hil.model.scores import confusion
-from hil.results.record.facts import DataInfo
-from hil.results.record.rows import Rows
+from hil.results.metrics.observed import Followed, Observed
 
 REACTIONS = {"reaction_median_s": 50, "reaction_p90_s": 90}  # percentiles
 
 
-class Followed(NamedTuple):
-    """As much of one recording as was streamed."""
-
-    name: str
-    labels: Ints
-    classes: Ints  # the board's
-    refused: bool  # its calibration
-
-
-def followed(data: DataInfo, rows: Rows) -> list[Followed]:
-    found = []
-    for first, end in pairwise(run_edges(rows["recording"]).tolist()):
-        own = rows[first:end]
-        recording = data.recordings[own["recording"][0]]
-        labels, classes = (own[name].ravel()[: recording.samples] for name in ("labels", "classes"))
-        found.append(Followed(recording.name, labels, classes, bool(own["refused"].any())))
-    return found
-
-
-def scores_of(data: DataInfo, recordings: list[Followed]) -> ContinuousScores:
-    pairs = ((each.labels, each.classes) for each in recordings)
-    return score_recordings(pairs, len(data.classes), data.rate_hz)
-
-
-def stretch_confusion(data: DataInfo, rows: Rows) -> Ints:
+def stretch_confusion(seen: Observed) -> Ints:
     """Of each stretch's commonest class, since its samples are not independent answers."""
-    recordings, none = followed(data, rows), len(data.classes)
-    stretches = scores_of(data, recordings).stretches
+    recordings, stretches, none = seen.recordings, seen.scores.stretches, len(seen.data.classes)
     answers = []
     for stretch in stretches:
         given = recordings[stretch.recording].classes[stretch.first :][: stretch.length]
@@ -52,10 +24,9 @@ def stretch_confusion(data: DataInfo, rows: Rows) -> Ints:
     return confusion(labels, np.array(answers, np.int64), none + 1)
 
 
-def recording_figures(
-    data: DataInfo, rows: Rows, source: Source, *, classifies: bool
-) -> dict[str, Figure]:
-    recordings, figures = followed(data, rows), {}
+def recording_figures(seen: Observed) -> dict[str, Figure]:
+    data, rows, recordings, source = seen.data, seen.rows, seen.recordings, seen.info.source
+    figures = {}
     if any(recording.calibrated for recording in data.recordings):
         refused = sum(recording.refused for recording in recordings)
         note = "those recordings were streamed without a calibration" * bool(refused)
@@ -64,7 +35,7 @@ def recording_figures(
         samples = np.concatenate([_window_lengths(each, data.window) for each in recordings])
         rate = samples[timed].sum() / rows["seconds"][timed].sum(dtype=np.float64)
         figures["recording_rate_percent"] = Figure(round(100 * rate / data.rate_hz, 1), "%", source)
-    if classifies and (scores := scores_of(data, recordings)).stretches:
+    if seen.info.classifies and (scores := seen.scores).stretches:
         figures["continuous_f1"] = Figure(scores.f1, "", source)
         figures["false_changes_per_min"] = Figure(scores.false_changes_per_min, "/min", source)
         for name, percentile in REACTIONS.items():

@@ -1,7 +1,6 @@
 """Figures from the streamed windows: correctness, cycles and the rig's pacing."""
 
-from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -9,26 +8,12 @@ from numpy.typing import NDArray
 
 from hil.arrays import Floats, Ints
 from hil.model.scores import macro_f1, warmup_samples
-from hil.results.record.facts import RETRIES, BoardInfo, Event, EventKind, RunInfo
+from hil.results.metrics.observed import Observed
+from hil.results.record.facts import RETRIES, EventKind
 from hil.results.record.rows import Rows
 
 GAP_STEP_MS = 1e-4  # to which the host's errors are rounded, so that they can be tallied
 TALLIED_AT_ONCE = 1 << 17
-
-
-def board_classes(rows: Rows) -> Ints:
-    """At the end of each window."""
-    if "classes" in (rows.dtype.names or ()):
-        return np.asarray(rows["classes"][:, -1])
-    return np.asarray(rows["outputs"].argmax(axis=1))
-
-
-def mismatched_windows(rows: Rows, events: Sequence[Event]) -> set[int]:
-    """Windows that differed from the reference in any attempt, kept or not."""
-    wrong = (rows["checksums"] != rows["expected_checksums"]).any(axis=1)
-    wrong |= (rows["outputs"] != rows["expected_outputs"]).any(axis=1)
-    noted = {e.window for e in events if e.kind is EventKind.MISMATCH and e.window is not None}
-    return noted | set(rows["window"][wrong].tolist())
 
 
 def warmups(rows: Rows) -> Ints:
@@ -41,21 +26,21 @@ def step_cycles(rows: Rows) -> tuple[Ints, Ints]:
     return _tally(rows["cycles"], lambda cycles: cycles[cycles > 0])
 
 
-def sample_cycles(run: RunInfo, rows: Rows) -> float:
+def sample_cycles(seen: Observed) -> float:
     """All that the engine took, per sample."""
-    fields = {"cycles", "result_cycles", "other_cycles"}.intersection(rows.dtype.names or ())
-    total = sum(int(rows[field].sum(dtype=np.int64)) for field in fields)
-    return total / run.data.samples_in(len(rows))
+    fields = ["cycles", "result_cycles", *["other_cycles"] * seen.times_resets]
+    total = sum(int(seen.rows[field].sum(dtype=np.int64)) for field in fields)
+    return total / seen.data.samples_in(seen.windows)
 
 
-def gap_errors(run: RunInfo, rows: Rows) -> tuple[Floats, Ints]:
+def gap_errors(seen: Observed) -> tuple[Floats, Ints]:
     """By how many ms the time between two paced samples was over the period, and how often."""
 
     def errors(gaps: NDArray[Any]) -> Ints:
-        seconds = gaps[~np.isnan(gaps)].astype(np.float64) - 1 / run.data.rate_hz
+        seconds = gaps[~np.isnan(gaps)].astype(np.float64) - 1 / seen.data.rate_hz
         return np.asarray(np.rint(seconds * 1e3 / GAP_STEP_MS), np.int64)
 
-    steps, times = _tally(rows["send_gaps"], errors)
+    steps, times = _tally(seen.rows["send_gaps"], errors)
     return steps.astype(np.float64) * GAP_STEP_MS, times
 
 
@@ -69,57 +54,53 @@ def _tally(field: NDArray[Any], pick: Callable[[NDArray[Any]], Ints]) -> tuple[I
     return values, counts
 
 
-def counts(run: RunInfo, rows: Rows, events: Sequence[Event]) -> dict[str, float]:
+def counts(seen: Observed) -> dict[str, float]:
     """What can be counted even when no window came through."""
-    kinds = Counter(event.kind for event in events)
+    trials = *seen.trials, *(seen.standalone.trials if seen.standalone else ())
     return {
-        "windows": len(rows),
-        "samples": run.data.samples_in(len(rows)),
-        "board_resets": kinds[EventKind.RESET],
-        "board_hangs": kinds[EventKind.HANG],
-        "retries": sum(kinds[kind] for kind in RETRIES),
-        "link_errors": int(rows["bad_frames"].sum()) + sum(event.bad_frames for event in events),
+        "windows": seen.windows,
+        "samples": seen.data.samples_in(seen.windows),
+        "board_resets": len(seen.events_of(EventKind.RESET)),
+        "board_hangs": len(seen.events_of(EventKind.HANG)),
+        "retries": len(seen.events_of(*RETRIES)) + sum(trial.retries for trial in trials),
+        "link_errors": int(seen.rows["bad_frames"].sum()) + sum(e.bad_frames for e in seen.events),
     }
 
 
-def correctness(
-    run: RunInfo, board: BoardInfo, rows: Rows, events: Sequence[Event]
-) -> dict[str, float]:
-    values: dict[str, float] = {}
-    wrong = mismatched_windows(rows, events)
-    if board.has_reference:
-        values["bit_exact_windows"] = len(np.setdiff1d(rows["window"], list(wrong)))
-    classes = board_classes(rows)
+def correctness(seen: Observed) -> dict[str, float]:
+    rows, values = seen.rows, dict[str, float]()
+    if seen.info.has_reference:
+        values["bit_exact_windows"] = len(np.setdiff1d(rows["window"], list(seen.mismatched)))
     if rows["float_class"].max() >= 0:
-        agreeing = int((classes == rows["float_class"]).sum())
+        agreeing = int((seen.classes == rows["float_class"]).sum())
         values["float_agreement_windows"] = agreeing
         values["float_disagreement_windows"] = len(rows) - agreeing
-    if run.data.recordings:
+    if seen.data.recordings:
         return values
-    if board.classifies:
-        values["macro_f1"] = macro_f1(rows["label"], classes, len(run.data.classes))
+    if seen.info.classifies:
+        values["macro_f1"] = macro_f1(rows["label"], seen.classes, len(seen.data.classes))
     # The board classifies once per window. The reference speaks for it in between, but only
     # where every state of theirs was the same.
-    if board.has_step_classes and not wrong:
+    if seen.info.has_step_classes and not seen.mismatched:
         warmup = warmups(rows)
         values["warmup_median_samples"] = float(np.median(warmup))
         values["warmup_p95_samples"] = float(np.percentile(warmup, 95))
     return values
 
 
-def timing(run: RunInfo, rows: Rows) -> dict[str, float]:
-    values: dict[str, float] = {}
+def timing(seen: Observed) -> dict[str, float]:
+    rows, values = seen.rows, dict[str, float]()
     cycles, times = step_cycles(rows)
     if len(cycles):
         values["step_cycles_mean"] = int(cycles @ times) / int(times.sum())
         values["step_cycles_max"] = int(cycles[-1])
-    if "other_cycles" in (rows.dtype.names or ()):  # format 1 did not time the reset
-        values["sample_cycles_mean"] = sample_cycles(run, rows)
+    if seen.times_resets:
+        values["sample_cycles_mean"] = sample_cycles(seen)
     if worst := int(rows["result_cycles"].max()):
         values["result_cycles_max"] = worst
-    errors, times = gap_errors(run, rows)
+    errors, times = gap_errors(seen)
     if len(errors):
-        lateness = float(np.average(errors, weights=times)) * run.data.rate_hz / 1e3
+        lateness = float(np.average(errors, weights=times)) * seen.data.rate_hz / 1e3
         jitter = np.percentile(abs(errors), 99, weights=times, method="inverted_cdf")
         values["achieved_rate_percent"] = round(100 / (1 + lateness), 3)
         values["host_jitter_p99_ms"] = round(float(jitter), 3)

@@ -6,6 +6,7 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from hil.figures import format_number
+from hil.results.metrics.catalogue import label_of
 
 TEMPLATES = Path(__file__).with_name("templates")
 
@@ -25,4 +26,5 @@ def _environment(folder: Path) -> Environment:
         lstrip_blocks=True,
     )
     environment.filters["number"] = format_number
+    environment.globals["label_of"] = label_of
     return environment

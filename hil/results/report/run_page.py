@@ -8,7 +8,7 @@ from hil.files import write_whole
 from hil.meters.trial import format_amps
 from hil.results.history.places import PAGE, history_of
 from hil.results.judging import run_results, save_results
-from hil.results.metrics.catalogue import METRICS, label_of
+from hil.results.metrics.catalogue import METRICS
 from hil.results.record.folder import LockedError, RunRecord
 from hil.results.report import outcome
 from hil.results.report.board_view import BoardView, board_views
@@ -55,7 +55,6 @@ def _render(template: str, record: RunRecord, results: Results, running: bool = 
         boards=boards,
         outcome=outcome,
         checked_by=_metric_names(boards),
-        label_of=label_of,
         tiles=[name for name, metric in METRICS.items() if metric.shown == "tile"],
         history_link=link_to(history_of(record.path) / PAGE, record.path),
         baseline_links={

@@ -136,7 +136,8 @@ def test_burst_pace_claims_no_deadline(tmp_path):
 
 
 def test_the_trace_marks_its_phases_and_never_goes_under_the_floor(tmp_path):
-    marks = power.trace(view(make_record(tmp_path, trials=3))).marks
+    board = view(make_record(tmp_path, trials=3))
+    marks = power.trace(board, board.trials).marks
     assert [(m.name, m.start) for m in marks[:3]] == [("idle", 0), ("stream", 10.5), ("active", 21)]
     line, floor = marks[3:]
     assert (np.nanmin(line.y), np.nanmax(line.y)) == (floor.y, 16.5)
@@ -238,7 +239,8 @@ def test_a_fast_meters_wake_ups_are_drawn_once_for_each_phase_that_has_them(tmp_
         seen = {"wakeups": wakeups if trial.phase == "stream" else None}
         readings = (trial.readings[0].model_copy(update=seen),)
         record.trials.append(trial.model_copy(update={"readings": readings}))
-    (chart,) = power.wakeups(view(tmp_path / "fast"))
+    board = view(tmp_path / "fast")
+    (chart,) = power.wakeups(board, board.trials)
     assert chart.marks[0].x.tolist() == [0, 10, 10, 12, 12, 50]
     assert chart.marks[0].y.tolist() == pytest.approx([1, 1, 2000, 2000, 8, 8])  # 0 is on the floor
     assert "Single wake-ups, stream phase" in said(tmp_path / "fast", "power")

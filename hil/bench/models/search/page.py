@@ -38,7 +38,7 @@ def search_html(
         choice=choice,
         doubt=goal.doubt(choice.trial) if choice else "",
         shape=shape,
-        costs={name: label_of(name) for name in COSTS},
+        costs=COSTS,
         charts=[
             _chart("Trained in full", marks, goal, final),
             _chart("Earlier rounds", early, goal, final),

@@ -6,7 +6,7 @@ import numpy as np
 
 from hil.figures import Source
 from hil.model.scores import class_f1, confusion
-from hil.results.metrics.stream import board_classes, warmups
+from hil.results.metrics.stream import warmups
 from hil.results.record.facts import Event, EventKind
 from hil.results.report.axis import Axis
 from hil.results.report.board_view import BoardView
@@ -35,11 +35,11 @@ class Disagreement(NamedTuple):
 
 
 def class_rows(board: BoardView) -> list[ClassRow]:
-    names = board.run.data.classes
-    if board.run.data.recordings:
+    names = board.data.classes
+    if board.data.recordings:
         matrix, f1s = board.scores.confusion[:-1, :-1], board.scores.class_f1
     else:
-        matrix = confusion(board.rows["label"], board_classes(board.rows), len(names))
+        matrix = confusion(board.rows["label"], board.classes, len(names))
         f1s = class_f1(matrix)
     mistakes = matrix - np.diag(matrix.diagonal())
     return [
@@ -55,7 +55,7 @@ def class_rows(board: BoardView) -> list[ClassRow]:
 
 def warmup(board: BoardView) -> Chart:
     rows = board.rows
-    samples = np.arange(1, board.run.data.window + 1)
+    samples = np.arange(1, board.data.window + 1)
     settled = np.bincount(warmups(rows), minlength=len(samples) + 1)[1:].cumsum()
     marks: list[Mark] = [
         Line("settled on their last class", samples, 100 * settled / len(rows), tone=board.tone)
@@ -63,7 +63,7 @@ def warmup(board: BoardView) -> Chart:
     if board.info.classifies:
         right = (rows["expected_classes"] == rows["label"][:, None]).mean(axis=0)
         marks.append(Line("showing the true class", samples, 100 * right, tone="ink"))
-    if board.run.data.kind == "hapt" and not board.info.continuous:
+    if board.data.kind == "hapt" and not board.info.continuous:
         marks.append(Guide(f"the paper's median, {WARMUP_MEDIAN}", x=WARMUP_MEDIAN, tone="faint"))
     return Chart(
         "Warm-up",
@@ -76,7 +76,7 @@ def warmup(board: BoardView) -> Chart:
 
 def disagreements(board: BoardView) -> list[Disagreement]:
     """The widest margins first: rounding cannot explain those."""
-    rows, classes = board.rows, board_classes(board.rows)
+    rows, classes = board.rows, board.classes
     at = np.flatnonzero(classes != rows["float_class"])
     at = at[np.argsort(-rows["float_margin"][at], kind="stable")]
     at = at[: MOST_DISAGREEMENTS // len(board.run.boards)]
@@ -87,8 +87,8 @@ def disagreements(board: BoardView) -> list[Disagreement]:
 def mismatches(board: BoardView) -> list[Event]:
     """The first places that differ from the reference, with the state where it was read back."""
     places: dict[tuple[int | None, int | None], Event] = {}
-    for event in board.events:
+    for event in board.events_of(EventKind.MISMATCH):
         place = event.window, event.sample
-        if event.kind is EventKind.MISMATCH and (event.expected_state or place not in places):
+        if event.expected_state or place not in places:
             places[place] = event
     return list(places.values())[:MOST_MISMATCHES]

@@ -8,7 +8,8 @@ import numpy as np
 
 from hil.arrays import Floats, Ints
 from hil.model.continuous_scores import run_edges
-from hil.results.metrics.recordings import REACTIONS, Followed
+from hil.results.metrics.observed import Followed
+from hil.results.metrics.recordings import REACTIONS
 from hil.results.report.axis import Axis
 from hil.results.report.board_view import BoardView
 from hil.results.report.chart import Chart
@@ -46,7 +47,7 @@ def timelines(board: BoardView) -> list[Timeline]:
     return [
         Timeline(
             name=(recording := board.recordings[at]).name,
-            minutes=len(recording.labels) / board.run.data.rate_hz / 60,
+            minutes=len(recording.labels) / board.data.rate_hz / 60,
             right=rights[at],
             false_changes=changes[at],
             refused=recording.refused,
@@ -87,7 +88,7 @@ def reactions(board: BoardView) -> Chart:
 
 def class_reactions(board: BoardView) -> list[ClassReaction]:
     found = []
-    for label, name in enumerate(board.run.data.classes):
+    for label, name in enumerate(board.data.classes):
         if own := [stretch for stretch in board.scores.stretches if stretch.label == label]:
             times = sorted(stretch.reaction_s for stretch in own)
             median = times[len(times) // 2]
@@ -114,7 +115,7 @@ def _share_right(recording: Followed) -> float | None:
 
 
 def _timeline(board: BoardView, recording: Followed) -> Chart:
-    data = board.run.data
+    data = board.data
     labels, classes, count = recording.labels, recording.classes, len(data.classes)
     wrong = np.where((labels >= 0) & (classes != labels), classes, -1)
     names = [name if len(name) <= 14 else f"{name[:13]}…" for name in data.classes]

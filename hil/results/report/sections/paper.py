@@ -45,7 +45,7 @@ PUBLISHED = (
 
 def same_task(board: BoardView) -> bool:
     """A continuous engine may know the wearer's posture, which the paper's model does not."""
-    return not board.info.continuous and not board.run.data.recordings
+    return not board.info.continuous and not board.data.recordings
 
 
 def beside(board: BoardView) -> list[Published]:
@@ -60,7 +60,7 @@ def beside(board: BoardView) -> list[Published]:
 
 def relation(board: BoardView, published: Published) -> str:
     """Ours against the paper's, or why the two say nothing of each other."""
-    ours, kind, data = board.metrics[published.metric], METRICS[published.metric], board.run.data
+    ours, kind, data = board.metrics[published.metric], METRICS[published.metric], board.data
     if kind.check in SCORES and len(board.rows) < data.total_windows:
         return "not all windows"
     if ours.bound or published.bound:

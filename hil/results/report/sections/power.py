@@ -1,7 +1,10 @@
 """The power trace, with its phases marked."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
+from hil.meters.trial import Trial
 from hil.results.report.axis import Axis
 from hil.results.report.board_view import BoardView
 from hil.results.report.chart import Chart
@@ -11,15 +14,15 @@ PHASE_TONES: dict[str, Tone] = {"idle": "faint", "stream": 3, "active": 1, "stan
 LOG_BEYOND = 20  # the ratio of highest to lowest that a linear axis can still show
 
 
-def trace(board: BoardView) -> Chart:
+def trace(board: BoardView, trials: Sequence[Trial]) -> Chart:
     marks: list[Mark] = [
         Span(t.phase, t.started_s, t.started_s + t.seconds, tone=PHASE_TONES[t.phase])
-        for t in board.trials
+        for t in trials
     ]
     levels = []
     for index, meter in enumerate(board.info.meters):
         seconds, milliwatts = [], []
-        for trial in board.trials:
+        for trial in trials:
             reading = trial.readings[index]
             # A point is drawn over the time that it averages; NaN lifts the pen after the trial.
             middles = np.add(reading.trace_seconds, trial.started_s - meter.reading_seconds / 2)
@@ -30,7 +33,7 @@ def trace(board: BoardView) -> Chart:
             milliwatts += [*(amps * reading.volts * 1e3), np.nan]
         marks.append(Line(meter.identity, seconds, milliwatts, tone=board.tone, dashed=index > 0))
         levels += milliwatts
-        readings = [trial.readings[index] for trial in board.trials]
+        readings = [trial.readings[index] for trial in trials]
         if any(amps < meter.floor_amps for each in readings for amps in each.trace_amps):
             floor = meter.floor_amps * readings[0].volts * 1e3
             marks.append(
@@ -48,10 +51,10 @@ def trace(board: BoardView) -> Chart:
     )
 
 
-def wakeups(board: BoardView) -> list[Chart]:
+def wakeups(board: BoardView, trials: Sequence[Trial]) -> list[Chart]:
     """One chart for each phase in which a fast meter saw the chip wake."""
     charts: dict[str, Chart] = {}
-    for trial in board.trials:
+    for trial in trials:
         for meter, reading in zip(board.info.meters, trial.readings, strict=True):
             if reading.wakeups and trial.phase not in charts:
                 milliseconds = np.repeat(reading.wakeups.seconds, 2)[1:-1] * 1e3

@@ -72,7 +72,7 @@ def headroom(board: BoardView) -> Chart:
         Line(f"worst sample, up to {share:,.1f} % of the period", x, work, tone=board.tone),
         Guide(name, y=period, tone=tone),
     ]
-    dropped = [e.window for e in board.events if e.kind is EventKind.MISS and e.window is not None]
+    dropped = [e.window for e in board.events_of(EventKind.MISS) if e.window is not None]
     missed = (board.rows["misses"] > 0) | np.isin(board.rows["window"], dropped)
     late = np.flatnonzero(_spans(missed, np.add)[1])[::2]
     if len(late):
@@ -89,7 +89,7 @@ def headroom(board: BoardView) -> Chart:
 
 def jitter(board: BoardView) -> Chart | None:
     """None where no window was paced, or every sample left on time, as on a virtual clock."""
-    errors, times = gap_errors(board.run, board.rows)
+    errors, times = gap_errors(board)
     reach = float(abs(errors).max(initial=0))
     if reach < 1e-3:
         return None
@@ -116,11 +116,11 @@ def _spans(values: NDArray[Any], join: np.ufunc) -> tuple[Ints, Floats]:
 
 
 def _windows(board: BoardView) -> Axis:
-    return Axis("windows streamed", 0, board.run.data.windows, whole=True, tight=True)
+    return Axis("windows streamed", 0, board.data.windows, whole=True, tight=True)
 
 
 def _deadline(board: BoardView) -> Limit:
-    name = f"deadline, {board.period_cycles:,.0f} ({1e3 / board.run.data.rate_hz:.4g} ms)"
+    name = f"deadline, {board.period_cycles:,.0f} ({1e3 / board.data.rate_hz:.4g} ms)"
     return name, board.period_cycles, "fail"
 
 
