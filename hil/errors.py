@@ -30,7 +30,10 @@ class MissingToolError(HilError):
     exit_code, fault, heading = 4, "input", "Missing tool"
 
     def __init__(self, tool: str, install: str) -> None:
-        super().__init__(f"{tool} is not installed; install it with: {install}")
+        super().__init__(tool, install)  # so that a worker process can send it back
+
+    def __str__(self) -> str:
+        return "{} is not installed; install it with: {}".format(*self.args)
 
 
 class RigError(HilError):

@@ -210,7 +210,7 @@ class BoardRun:
     def _stream(self) -> None:
         self.flash()
         title = f"{self.name} ({self._info.source}), {self._run.data.stream}"
-        with progress(self._console, title, self._run.data.windows) as advance:
+        with progress(title, self._run.data.windows, self._console) as advance:
             collect_stream(
                 self._connection,
                 self._workload,
@@ -232,7 +232,7 @@ class BoardRun:
         self.flash()
         # A current profile has no noise to average out.
         count, seconds = (1, 0.4) if self._emulated else (TRIALS, TRIAL_SECONDS)
-        with progress(self._console, f"{self.name}, power trials", count * len(PHASES)) as advance:
+        with progress(f"{self.name}, power trials", count * len(PHASES), self._console) as advance:
             collect_power(
                 self._connection,
                 self._workload,
@@ -248,7 +248,7 @@ class BoardRun:
         if not self._emulated:
             self.flash()  # which checks the link and the meters' wiring
         application = self._application.start_building().result()
-        with progress(self._console, f"{self.name}, application", 1) as advance:
+        with progress(f"{self.name}, application", 1, self._console) as advance:
             measure_application(application, self._connection, self._workload, self.record)
             advance(1)
 

@@ -12,8 +12,11 @@ SECONDS_PER_LOG_LINE = 60
 
 
 @contextmanager
-def progress(console: Console, title: str, total: int) -> Iterator[Callable[[int], None]]:
+def progress(
+    title: str, total: int, console: Console | None = None
+) -> Iterator[Callable[[int], None]]:
     """Yields a function that takes the number done so far."""
+    console = console or Console()
     if not console.is_terminal:
         yield _Log(console, title, total).advance
         return

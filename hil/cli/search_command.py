@@ -7,13 +7,7 @@ from functools import partial
 from textwrap import fill
 from typing import TYPE_CHECKING, Any
 
-from hil.cli.recipe_options import (
-    SETTINGS,
-    changes_of,
-    option,
-    recipe_of,
-    with_origin,
-)
+from hil.cli.recipe_options import SETTINGS, changes_of, option, recipe_of, with_origin
 from hil.cli.search_options import add_search_arguments, changed_recipe, checked_goal, goal_in_words
 from hil.cli.train_command import require_training
 from hil.errors import HilError
@@ -47,13 +41,11 @@ def run(arguments: argparse.Namespace) -> None:
     changed = {change: changed_recipe(base, change) for change in arguments.compare or ()}
     for note in data.notes:
         print(printable(note))
-    with workers(arguments.jobs) as spread:
-        bars = partial(progress, Console())
-        validation = CrossValidation(data, base.continuous, arguments.board, spread, bars)
-        if goal:
-            _search(arguments, data, base, goal, validation)
-        else:
-            _compare({arguments.recipe: base} | changed, arguments.seeds or 3, validation)
+    validation = CrossValidation(data, base.continuous, arguments.board, arguments.jobs)
+    if goal:
+        _search(arguments, data, base, goal, validation)
+    else:
+        _compare({arguments.recipe: base} | changed, arguments.seeds or 3, validation)
 
 
 def _compare(recipes: Mapping[str, "Recipe"], seeds: int, validation: "CrossValidation") -> None:

@@ -8,10 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from hil.cli.data_command import add_data_argument
-from hil.cli.recipe_options import (
-    add_recipe_arguments,
-    option,
-)
+from hil.cli.recipe_options import add_recipe_arguments, option
 from hil.cli.train_command import check_output
 from hil.errors import InputError
 

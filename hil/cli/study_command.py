@@ -39,7 +39,7 @@ def run(arguments: argparse.Namespace) -> None:
     from hil.bench.models.study.design import Design
     from hil.bench.models.study.page import SECTIONS, study_html
     from hil.bench.models.study.study import Study
-    from hil.bench.progress import progress
+    from hil.bench.models.workers import spread
     from hil.data import load_dataset
     from hil.files import write_whole
 
@@ -51,14 +51,7 @@ def run(arguments: argparse.Namespace) -> None:
     wanted = list(dict.fromkeys(study.design.trainings()))
     jobs = study.trainings.missing(wanted)
     print(f"{data.name}: {len(wanted) - len(jobs)} of {len(wanted)} trainings are in the cache")
-    console, sections = Console(), []
-    with progress(console, "Training", len(wanted)) as reached:
-        reached(len(wanted) - len(jobs))
-        for done, _ in enumerate(study.trainings.run(jobs, arguments.jobs), 1):
-            reached(len(wanted) - len(jobs) + done)
-    with progress(console, "Experiments", len(SECTIONS)) as reached:
-        for section in SECTIONS:
-            sections.append(section(study))
-            reached(len(sections))
+    study.trainings.run(jobs, arguments.jobs)
+    sections = spread("Experiments", lambda section: section(study), SECTIONS, processes=1)
     write_whole(arguments.out, study_html(study, sections))
     print(f"Wrote {arguments.out}")

@@ -1,21 +1,41 @@
 """Spreading independent jobs over the cores."""
 
 import signal
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
-from multiprocessing import get_context
-from typing import Any
+from collections.abc import Callable, Sequence
+from concurrent.futures import BrokenExecutor
+from typing import TypeVar
 
-# As the built-in `map`: lazy, and in order.
-Map = Callable[[Callable[[Any], Any], Iterable[Any]], Iterator[Any]]
+from joblib import Parallel, delayed
+
+from hil.bench.progress import progress
+from hil.errors import RigError
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 
 
-@contextmanager
-def workers(processes: int) -> Iterator[Map]:
-    if processes <= 1:
-        yield map
-        return
-    # Ctrl-C reaches only this process, which ends the workers as it leaves the block.
-    deaf = signal.SIGINT, signal.SIG_IGN
-    with get_context("spawn").Pool(processes, signal.signal, deaf) as pool:
-        yield pool.imap
+def spread(
+    title: str, work: Callable[[Item], Result], jobs: Sequence[Item], processes: int
+) -> list[Result]:
+    """In the jobs' order, with a progress bar."""
+    pool = Parallel(
+        processes,
+        return_as="generator",
+        batch_size=1,
+        max_nbytes=None,  # numba would compile again for read-only arrays
+        # Ctrl-C reaches only this process, which then ends the workers.
+        initializer=signal.signal,
+        initargs=(signal.SIGINT, signal.SIG_IGN),
+    )
+    results = []
+    try:
+        with progress(title, len(jobs)) as reached:
+            for result in pool(map(delayed(work), jobs)):
+                results.append(result)
+                reached(len(results))
+    except BrokenExecutor as error:
+        raise RigError(
+            "a worker was killed, perhaps for want of memory. Finished trainings are kept, so "
+            "run the command again, with fewer --jobs"
+        ) from error
+    return results

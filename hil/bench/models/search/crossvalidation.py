@@ -13,7 +13,7 @@ from pydantic import BaseModel, ConfigDict
 from hil.arrays import Int16s
 from hil.bench.models.cost import Cost, model_cost, timed_windows
 from hil.bench.models.search.trial import Evaluation
-from hil.bench.models.workers import Map
+from hil.bench.models.workers import spread
 from hil.boards.catalogue import board_type
 from hil.data.dataset import Dataset, digest_recordings
 from hil.errors import FirmwareError, InputError, MissingToolError
@@ -24,8 +24,6 @@ from hil.model.training.cache import TrainingCache
 from hil.model.training.folds import FOLDS, folds
 from hil.model.training.recipe import Recipe
 
-# From a title and a total, to a function that takes the number done.
-Progress = Callable[[str, int], AbstractContextManager[Callable[[int], None]]]
 _TIMED_WINDOWS = 24
 
 
@@ -48,12 +46,10 @@ class _Job(NamedTuple):
 
 
 class CrossValidation:
-    def __init__(
-        self, data: Dataset, continuous: bool, board: str, spread: Map, progress: Progress
-    ) -> None:
+    def __init__(self, data: Dataset, continuous: bool, board: str, processes: int) -> None:
         datasets, self._by_subject = folds(data, continuous)
         self._folds = [TrainingCache(each) for each in datasets]
-        self._board, self._spread, self._progress = board, spread, progress
+        self._board, self._processes = board, processes
         self._windows = timed_windows(data, _TIMED_WINDOWS)
 
     def method(self, seeds: int) -> str:
@@ -79,12 +75,7 @@ class CrossValidation:
             _Job(self._folds[seed % FOLDS], recipe, seed, variants, None if seed else self._board)
             for recipe, seed in product(recipes, range(count))
         ]
-        results = []
-        with self._progress(title, len(jobs)) as reached:
-            reached(0)
-            for result in self._spread(partial(_work, self._windows), jobs):
-                results.append(result)
-                reached(len(results))
+        results = spread(title, partial(_work, self._windows), jobs, self._processes)
         return [_trial(each, results[n * count :][:count]) for n, each in enumerate(recipes)]
 
 
@@ -95,8 +86,6 @@ def _work(windows: Int16s, job: _Job) -> tuple[_Scores, Cost | str]:
         return scores, model_cost(model, board_type(job.board), windows) if job.board else ""
     except (FirmwareError, InputError) as error:
         return scores, str(error)
-    except MissingToolError as error:  # which cannot be sent back from another process
-        raise InputError(str(error)) from None
 
 
 def _scores(job: _Job) -> _Scores:

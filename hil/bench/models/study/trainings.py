@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from hil.bench.models.study import mlp
-from hil.bench.models.workers import workers
+from hil.bench.models.workers import spread
 from hil.errors import InputError
 from hil.files import read_json, write_json
 from hil.model.training.cache import TrainingCache
@@ -29,10 +29,8 @@ class Trainings(TrainingCache):
     def missing(self, wanted: Iterable[SeededRecipe]) -> list[SeededRecipe]:
         return [job for job in dict.fromkeys(wanted) if not self.find(*job)]
 
-    def run(self, jobs: list[SeededRecipe], processes: int) -> Iterator[None]:
-        """Yields as each model reaches the cache."""
-        with workers(min(processes, len(jobs))) as spread:
-            yield from spread(self._train, jobs)
+    def run(self, jobs: list[SeededRecipe], processes: int) -> None:
+        spread("Training", self._train, jobs, processes)
 
     def _train(self, job: SeededRecipe) -> None:
         self.model(*job)

@@ -49,7 +49,8 @@ def test_the_cache_keeps_only_what_fits_the_request(data, tmp_path, monkeypatch)
     monkeypatch.setenv("HIL_CACHE", str(tmp_path))
     recipe = OURS.but(epochs=1)
     trainings, wanted = Trainings(data), [(recipe, 0), (recipe, 1), (recipe, 0)]
-    assert len(list(trainings.run(trainings.missing(wanted), 2))) == 2
+    assert trainings.missing(wanted) == wanted[:2]
+    trainings.run(wanted[:2], 2)
     assert Trainings(data).missing(wanted) == []
     assert trainings.missing([(recipe.but(rate=0.5), 0)])
     assert Trainings(generate(1)).missing(wanted)
@@ -57,7 +58,9 @@ def test_the_cache_keeps_only_what_fits_the_request(data, tmp_path, monkeypatch)
     from_a_worker = model_text(trainings.model(recipe, 1))
     (path,) = tmp_path.rglob("*-1.json")
     path.write_text("{")
-    assert len(list(trainings.run(trainings.missing(wanted), 1))) == 1
+    assert trainings.missing(wanted) == [(recipe, 1)]
+    trainings.run([(recipe, 1)], 1)
+    assert trainings.missing(wanted) == []
     assert model_text(trainings.model(recipe, 1)) == from_a_worker
 
 
