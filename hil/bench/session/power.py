@@ -5,24 +5,19 @@ from dataclasses import dataclass
 from itertools import product
 
 from hil.bench.session.streamer import Streamed
+from hil.bench.session.trial import SpoiltError, spoilt_by_gaps, take_trial
 from hil.clock import Clock
-from hil.errors import InstrumentError
 from hil.link.client import Client, Mode, NoReplyError
 from hil.meters import Meter
-from hil.meters.capture import capture
-from hil.meters.checks import require_agreement, require_plausible
+from hil.meters.capture import Capture, capture
+from hil.meters.checks import require_agreement
 from hil.meters.trial import PHASES, Phase, Trial
 
 TRIALS = 5
 TRIAL_SECONDS = 10.0
 FEWEST_READINGS = 3
 SETTLE_SECONDS = 0.05  # for the board's last reply to leave, and the rail's capacitors to follow
-TAKES = 6
 MODES = {"idle": Mode.IDLE, "stream": Mode.STREAM, "active": Mode.ACTIVE}
-
-
-class _SpoiltError(Exception):
-    """The trial would give a wrong figure, and is to be taken again."""
 
 
 class _TooSlowError(Exception):
@@ -82,23 +77,10 @@ class _Taker:
     stream_window: Callable[[], Streamed] | None
 
     def take(self, phase: Phase) -> Trial:
-        """One trial, taken again while it is spoilt. It leaves the board ready to stream."""
-        retries_before = self._meter_retries()
-        for retakes in range(TAKES):
-            try:
-                trial = self._attempt(phase)
-            except _SpoiltError as error:
-                cause = error
-                continue
-            require_plausible(trial, [meter.info for meter in self.meters])
-            retries = self._meter_retries() - retries_before + retakes
-            return trial.model_copy(update={"retries": retries})
-        raise InstrumentError(
-            f"the {phase} power trial failed {TAKES} times; the last time, {cause}; "
-            "check the connections, the host's load, and the reading_seconds of a described meter"
-        )
+        """It leaves the board ready to stream."""
+        return take_trial(phase, self.meters, lambda: self._attempt(phase))
 
-    def _attempt(self, phase: Phase) -> Trial:
+    def _attempt(self, phase: Phase) -> tuple[Capture, int]:
         slowest = max(meter.info.reading_seconds for meter in self.meters)
         seconds = max(self.seconds, FEWEST_READINGS * slowest)
         self._enter(MODES[phase], f"before the {phase} phase")
@@ -109,16 +91,8 @@ class _Taker:
             self.clock.sleep(1.5 * slowest if windows else seconds)
         self._enter(Mode.STREAM, f"during the {phase} phase")
         # A steady current may be read in part, but a stream's charge is summed over all of it.
-        if meter := captured.meter_with_gaps(0 if windows else captured.seconds / 2, slowest):
-            raise _SpoiltError(f"{meter.identity} left gaps in its readings")
-        return Trial(
-            phase=phase,
-            index=0,
-            started_s=captured.start,
-            seconds=captured.seconds,
-            readings=captured.readings(),
-            windows=windows,
-        )
+        spoilt_by_gaps(captured.meter_with_gaps(0 if windows else captured.seconds / 2, slowest))
+        return captured, windows
 
     def _stream(self, until: float) -> int:
         assert self.stream_window is not None
@@ -128,7 +102,7 @@ class _Taker:
             if not streamed.paced:
                 raise _TooSlowError
             if streamed.attempts > 1:  # its charge would be counted as one window's
-                raise _SpoiltError("a window had to be replayed")
+                raise SpoiltError("a window had to be replayed")
             windows += 1
         return windows
 
@@ -138,6 +112,3 @@ class _Taker:
                 f"the board restarted {when} of the power trials; if it does so only with the "
                 "meter in the lead, the drop across the shunt browns it out"
             )
-
-    def _meter_retries(self) -> int:
-        return sum(meter.retries for meter in self.meters)

@@ -6,11 +6,13 @@ Its image has already passed on an emulator, so most of what goes wrong here is 
 import numpy as np
 
 from hil.arrays import Floats
+from hil.bench.session.trial import spoilt_by_gaps, take_trial
 from hil.bench.standalone.application import Application
 from hil.bench.standalone.status import ApplicationState, Status, ask_status
 from hil.errors import FirmwareError, InstrumentError, RigError
 from hil.export.conversion import conversion_for
-from hil.meters.capture import capture
+from hil.meters.capture import Capture, capture
+from hil.meters.checks import require_agreement
 from hil.meters.trial import Trial, format_amps
 from hil.model.model import Model
 from hil.results.record.standalone import Emulation
@@ -20,7 +22,6 @@ TRIALS = 3
 WAKE_UPS_PER_TRIAL = 60
 TRIAL_SECONDS = (10.0, 300.0)  # at least and at most
 START_SECONDS = 5.0  # for an application that has no status line to set itself up
-TAKES = 3
 RATE_ERROR = 0.12  # a LIS3DH's clock may be 10 % off
 GRAVITY_ERROR = 0.2  # in g: both sensors' offsets and gain errors together
 LEAST_SHARE = 0.5  # of the modelled current: less means that the meter misses part of the device
@@ -39,6 +40,8 @@ def run_on_hardware(station: Station, app: Application, emulation: Emulation | N
     if first:
         clock.sleep(0 if trials else seconds)
         _require_every_sample(first, _status(station, app), app)
+    if trials:
+        require_agreement(trials, [it.info for it in station.meters], one_pulse=period / seconds)
     if trials and emulation:
         _require_whole_device(station, trials, sum(emulation.amps.values()))
     origin = trials[0].started_s if trials else 0.0
@@ -127,24 +130,15 @@ def _require_every_sample(first: Status, last: Status, app: Application) -> None
 
 def _trial(station: Station, index: int, seconds: float) -> Trial:
     clock, meters = station.board.clock, station.meters
-    clock.sleep(0.1)  # for a status line to leave the board
-    for retakes in range(TAKES):
+
+    def attempt() -> tuple[Capture, int]:
         with capture(meters, clock) as captured:
             clock.sleep(seconds)
-        # The charge comes in pulses, so a gap in the readings may hide some.
-        if not captured.meter_with_gaps():
-            return Trial(
-                phase="standalone",
-                index=index,
-                started_s=captured.start,
-                seconds=captured.seconds,
-                readings=captured.readings(),
-                retries=retakes,
-            )
-    raise InstrumentError(
-        f"a meter left gaps in its readings in {TAKES} tries of the application's power trial; "
-        "check its connection and the host's load"
-    )
+        spoilt_by_gaps(captured.meter_with_gaps())  # they may hide pulses of charge
+        return captured, 0
+
+    clock.sleep(0.1)  # for a status line to leave the board
+    return take_trial("standalone", meters, attempt).model_copy(update={"index": index})
 
 
 def _require_whole_device(station: Station, trials: list[Trial], modelled_amps: float) -> None:

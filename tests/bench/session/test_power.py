@@ -4,7 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from hil.bench.session.power import TAKES, check_wiring, run_trials
+from hil.bench.session.power import check_wiring, run_trials
+from hil.bench.session.trial import TAKES
 from hil.build.builder import build_image
 from hil.errors import RigError
 from hil.figures import Source

@@ -23,10 +23,14 @@ def on_the_rig(running, meters=(), app=None, emulation=None):
     return run_on_hardware(station, app or running.app, emulation)
 
 
-def chip_meter(running):
+def chip_meter(running, gain=1):
     """It sees the chip alone."""
+
+    def seconds():
+        return {state: gain * time for state, time in running.machine.power_seconds().items()}
+
     profile = entry("msp430").board_type.profile_at(8_000_000).at(8_000_000, 3.0)
-    return modelled_meter(profile, running.board.clock, running.machine.power_seconds)
+    return modelled_meter(profile, running.board.clock, seconds)
 
 
 def emulated(sensor):
@@ -36,10 +40,20 @@ def emulated(sensor):
 
 def test_trials_span_many_wake_ups_of_an_application_that_classifies():
     running, emulation = device("msp430", "lis3dh"), emulated("lis3dh")
-    trials = on_the_rig(running, [chip_meter(running)], emulation=emulation)
+    trials = on_the_rig(running, [chip_meter(running), chip_meter(running)], emulation=emulation)
     assert [round(trial.seconds / emulation.wake_period_s) for trial in trials] == [60] * 3
     chip = sum(emulation.amps.values()) - emulation.amps["sensor"]
     assert [trial.readings[0].amps for trial in trials] == pytest.approx([chip] * 3, rel=0.05)
+
+
+@pytest.mark.parametrize(
+    ("gains", "message"),
+    [((1, 5), "meters disagree on the standalone current"), ((-1,), "a probe line feeds")],
+)
+def test_readings_that_cannot_be_true_give_no_battery_life(gains, message):
+    running = device("msp430", "lis3dh")
+    with pytest.raises(InstrumentError, match=message):
+        on_the_rig(running, [chip_meter(running, gain) for gain in gains])
 
 
 def test_a_sensor_that_is_fed_past_the_meter_is_found():
