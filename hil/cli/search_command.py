@@ -3,7 +3,6 @@
 import argparse
 import shlex
 from collections.abc import Mapping
-from functools import partial
 from textwrap import fill
 from typing import TYPE_CHECKING, Any
 
@@ -25,11 +24,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     require_training()
-    from rich.console import Console
 
     from hil.bench.models.search.crossvalidation import CrossValidation
-    from hil.bench.models.workers import workers
-    from hil.bench.progress import progress
     from hil.boards.catalogue import board_type
     from hil.data import load_dataset
     from hil.results.history.text import printable

@@ -48,7 +48,7 @@ def test_trials_span_many_wake_ups_of_an_application_that_classifies():
 
 @pytest.mark.parametrize(
     ("gains", "message"),
-    [((1, 5), "meters disagree on the standalone current"), ((-1,), "a probe line feeds")],
+    [((1, 10), "meters disagree on the standalone current"), ((-1,), "a probe line feeds")],
 )
 def test_readings_that_cannot_be_true_give_no_battery_life(gains, message):
     running = device("msp430", "lis3dh")

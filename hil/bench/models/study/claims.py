@@ -113,19 +113,15 @@ def _best(study: Study, text: str, chosen: float, recipes: Mapping[Any, Recipe])
 def _chips(study: Study) -> Iterator[Claim]:
     design = study.design
     for board in BUILT_IN:
-        expf, tables = (
-            study.cost(design.paper, kernel, board) for kernel in ("float-expf", "float")
-        )
-        ours, step = study.cost(design.ours, "tuned", board), _published("step_cycles_max", board)
-        near, quicker = _alike(tables.cycles.value, step.value), ours.cycles.value < step.value
-        yield Claim(
-            f"A step on the {board}", step.amount, tables.cycles, ours.cycles, near, quicker
-        )
-        gain, claimed = expf.cycles.value / tables.cycles.value, published.TABLE_GAIN[board]
+        expf, tables = (study.step(design.paper, it, board) for it in ("float-expf", "float"))
+        ours, step = study.step(design.ours, "tuned", board), _published("step_cycles_max", board)
+        near, quicker = _alike(tables.value, step.value), ours.value < step.value
+        yield Claim(f"A step on the {board}", step.amount, tables, ours, near, quicker)
+        gain, claimed = expf.value / tables.value, published.TABLE_GAIN[board]
         text = f"Speed-up from tables on the {board}"
         yield Claim(text, f"{claimed}×", f"{gain:.2f}×, emulated", reproduced=_alike(gain, claimed))
-    theirs = study.cost(design.paper, "float", "msp430").energy
-    mine = study.cost(design.ours, "tuned", "msp430").energy
+    theirs = study.energy(study.step(design.paper, "float", "msp430"), "msp430")
+    mine = study.energy(study.step(design.ours, "tuned", "msp430"), "msp430")
     energy = _published("energy_window_mj", "msp430").amount
     yield Claim("Energy per window on the msp430", energy, theirs, mine)
     for metric, state in (("power_active_mw", "Active"), ("power_idle_mw", "Idle")):

@@ -5,7 +5,7 @@ from functools import cache
 from typing import Any
 
 from hil.arrays import Int16s
-from hil.bench.models.study.costs import StepCost, step_cost
+from hil.bench.models.cost import energy, model_cost
 from hil.bench.models.study.design import Design
 from hil.bench.models.study.q15 import q15_classes
 from hil.bench.models.study.scoring import Score, score
@@ -13,6 +13,7 @@ from hil.bench.models.study.trainings import Trainings
 from hil.boards.catalogue import board_type
 from hil.data import balanced_rows
 from hil.data.dataset import Dataset
+from hil.figures import Figure
 from hil.model.scores import macro_f1
 from hil.model.training.recipe import Recipe
 
@@ -24,7 +25,7 @@ class Study:
         self.dataset, self.design = dataset, design
         self.trainings = Trainings(dataset)
         self.score = cache(self._score)
-        self.cost = cache(self._cost)
+        self.step = cache(self._step)
         self.q15_f1 = cache(self._q15_f1)
 
     def scores(self, recipe: Recipe) -> list[Score]:
@@ -47,13 +48,17 @@ class Study:
         windows = test.samples[balanced_rows(test.labels, len(self.dataset.classes))]
         return windows[:, :_QUICK_SAMPLES] if self.design.quick else windows
 
+    def energy(self, step: Figure, board: str) -> Figure:
+        """Of a window's steps, without the classifier, as the paper counts it."""
+        return energy(step.value * self.dataset.signal.window, board_type(board))
+
     def _score(self, recipe: Recipe, seed: int) -> Score:
         return score(self.trainings.model(recipe, seed), self.dataset.test)
 
-    def _cost(self, recipe: Recipe, kernel: str, board: str) -> StepCost:
-        """Of seed 0."""
-        model = self.trainings.model(recipe, 0)
-        return step_cost(model, kernel, board_type(board), self.timed_windows)
+    def _step(self, recipe: Recipe, kernel: str, board: str, seed: int = 0) -> Figure:
+        """The mean step's cycles."""
+        model = self.trainings.model(recipe, seed)
+        return model_cost(model, board_type(board), self.timed_windows, kernel)["step_cycles_mean"]
 
     def _q15_f1(self, recipe: Recipe) -> dict[str, list[float]]:
         """By quantisation mode, for each seed."""

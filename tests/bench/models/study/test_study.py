@@ -5,19 +5,18 @@ import pytest
 
 from hil.bench.models.study import published
 from hil.bench.models.study.claims import _f1
-from hil.bench.models.study.costs import step_cost
+from hil.bench.models.study.design import Design
 from hil.bench.models.study.mlp import train_mlp
 from hil.bench.models.study.page import SECTIONS
 from hil.bench.models.study.q15 import q15_classes
 from hil.bench.models.study.sections.section import spread
+from hil.bench.models.study.study import Study
 from hil.bench.models.study.trainings import Trainings
-from hil.boards.catalogue import board_type
 from hil.cli import main
 from hil.data.generated import generate
 from hil.figures import Source
-from hil.model.file import load_model, model_text
+from hil.model.file import model_text
 from hil.model.training.recipe import OURS, PAPER
-from hil.paths import DEFAULT_MODEL
 from tests.support.browser import NARROW, open_page, scrolls_sideways
 from tests.support.kernels import motion, random_model
 from tests.support.manual import hil_commands
@@ -87,8 +86,9 @@ def test_the_mlp_has_the_papers_size_and_learns(data):
 
 
 def test_energy_is_the_steps_at_the_active_current(data):
-    windows = data.test.samples[:1, :8]
-    cycles, energy = step_cost(load_model(DEFAULT_MODEL), "tuned", board_type("msp430"), windows)
+    study = Study(data, Design.for_a_quick_look())
+    cycles = study.step(study.design.ours, "tuned", "msp430")
+    energy = study.energy(cycles, "msp430")
     assert 1000 < cycles.value < 4000
     assert energy.value == pytest.approx(5.09 * 3.478 * 128 * cycles.value / 16e6, rel=1e-3)
     assert (cycles.source, energy.source) == (Source.EMULATED, Source.MODELLED)

@@ -5,10 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 from hil.bench.models.study import published
-from hil.bench.models.study.costs import step_cost
 from hil.bench.models.study.sections.section import OURS, PAPERS, PUBLISHED, Section, spread
 from hil.bench.models.study.study import Study
-from hil.boards.catalogue import BUILT_IN, board_type
+from hil.boards.catalogue import BUILT_IN
 from hil.figures import Figure
 from hil.results.report.axis import Axis
 from hil.results.report.chart import Chart
@@ -22,12 +21,13 @@ def tables(study: Study) -> Section:
     windows = study.timed_windows
     charts, rows = [], list[list[str | Figure]]()
     for board in BUILT_IN:
-        costs = [study.cost(study.design.paper, kernel, board) for kernel in _KERNELS]
-        cycles = [cost.cycles.value for cost in costs]
+        steps = [study.step(study.design.paper, kernel, board) for kernel in _KERNELS]
+        cycles = [step.value for step in steps]
         theirs = {each.metric: each for each in paper.PUBLISHED if each.board_type == board}
         step, energy = theirs["step_cycles_max"], theirs.get("energy_window_mj")
-        for name, cost in zip(_KERNELS.values(), costs, strict=True):
-            rows.append([f"{board}: {name}", *cost, f"{cycles[0] / cost.cycles.value:.2f}×"])
+        for name, own in zip(_KERNELS.values(), steps, strict=True):
+            gain = f"{cycles[0] / own.value:.2f}×"
+            rows.append([f"{board}: {name}", own, study.energy(own, board), gain])
         amounts = step.amount, energy.amount if energy else "", f"{published.TABLE_GAIN[board]}×"
         rows.append([f"{board}: float, tables, {PUBLISHED}", *amounts])
         bars = Bars(PAPERS, range(len(cycles)), cycles, tone=1, tips=[f"{n:,}" for n in cycles])
@@ -51,12 +51,10 @@ def precisions(study: Study) -> Section:
     dots: dict[str, list[Mark]] = {board: [] for board in BUILT_IN}
     rows = []
     for tone, (name, recipe) in zip((2, 0, 3, 1), recipes.items(), strict=True):
-        scores = study.sweep_scores(recipe)
-        f1 = [each.f1 for each in scores]
+        f1 = [each.f1 for each in study.sweep_scores(recipe)]
         row: list[str | Figure] = [name, spread(f1)]
         for board in BUILT_IN:
-            kind, windows = board_type(board), study.timed_windows
-            steps = [step_cost(each.model, "tuned", kind, windows).cycles for each in scores]
+            steps = [study.step(recipe, "tuned", board, seed) for seed in study.design.sweep_seeds]
             cycles = [step.value for step in steps]
             dots[board].append(Dots(name, cycles, f1, tone=tone))
             row.append(replace(steps[0], value=round(np.mean(cycles))))
