@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from hil.cli.history_command import add_shared_arguments
+from hil.cli.arguments import add_history_arguments
 from hil.errors import InputError
 
 
@@ -17,7 +17,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("run", nargs="?", metavar="RUN", help="a folder, part of an id or `latest`")
     parser.add_argument("--reason", "-m", default="", help="why the baseline moves")
-    add_shared_arguments(parser)
+    add_history_arguments(parser)
 
 
 def run(arguments: argparse.Namespace) -> None:

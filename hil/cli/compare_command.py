@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from hil.cli.history_command import add_shared_arguments
+from hil.cli.arguments import add_history_arguments
 from hil.errors import InputError, RegressionError
 
 
@@ -12,7 +12,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "after", metavar="B", nargs="?", help="without it, A is shown against its own baseline"
     )
-    add_shared_arguments(parser)
+    add_history_arguments(parser)
     parser.add_argument("--markdown", action="store_true", help="for a pull request")
     parser.add_argument("--all", action="store_true", help="list unchanged figures too")
     parser.add_argument("--check", action="store_true", help="exit with 7 on a regression")

@@ -1,8 +1,8 @@
 """`hil data`: download HAPT, or describe a data set."""
 
 import argparse
-import os
-from pathlib import Path
+
+from hil.cli.arguments import add_data_argument
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -13,17 +13,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_data_argument(show, "path", nargs="?")
     show.add_argument(
         "--model", help="show it as a run reads it for this model: a file, or wearable"
-    )
-
-
-def add_data_argument(parser: argparse.ArgumentParser, name: str, nargs: str | None = None) -> None:
-    parser.add_argument(
-        name,
-        type=Path,
-        nargs=nargs,
-        default=os.environ.get("HIL_DATA") or None,
-        metavar="PATH",
-        help="HAPT, or your file, folder or zip of takes (default: HIL_DATA, else fetched HAPT)",
     )
 
 

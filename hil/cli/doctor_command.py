@@ -6,6 +6,7 @@ import os
 import textwrap
 from pathlib import Path
 
+from hil.cli.arguments import add_board_argument
 from hil.errors import InputError, RigError
 
 
@@ -16,9 +17,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="FILE",
         help="the rig file (default: HIL_RIG, else ./rig.toml)",
     )
-    parser.add_argument(
-        "--board", action="append", default=[], metavar="NAME", help="repeatable (default: all)"
-    )
+    add_board_argument(parser)
     parser.add_argument(
         "-v", "--verbose", action="store_true", help="show all traffic with the rig's devices"
     )

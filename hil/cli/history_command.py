@@ -3,13 +3,14 @@
 import argparse
 from pathlib import Path
 
+from hil.cli.arguments import add_history_arguments, positive
 from hil.errors import InputError
 
 MOST_SERIES = 6
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add_shared_arguments(parser)
+    add_history_arguments(parser)
     parser.add_argument(
         "--last", type=positive, default=30, metavar="N", help="runs to print (default: 30)"
     )
@@ -34,27 +35,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="FOLDER",
         help="first put these runs into the history, such as those from another machine",
     )
-
-
-def add_shared_arguments(parser: argparse.ArgumentParser) -> None:
-    """Of every command that reads the history."""
-    parser.add_argument(
-        "--board", action="append", default=[], metavar="NAME", help="repeatable (default: all)"
-    )
-    place = parser.add_mutually_exclusive_group()
-    place.add_argument(
-        "--history",
-        type=Path,
-        metavar="DIR",
-        help="the history's folder (default: HIL_HISTORY, else reports/, else the nightly's)",
-    )
-    place.add_argument("--nightly", action="store_true", help="use the history of `hil nightly`")
-
-
-def positive(text: str) -> int:
-    if not text.isdecimal() or not 0 < int(text) < 10**9:
-        raise argparse.ArgumentTypeError(f"expected a whole number from 1, not {text!r}")
-    return int(text)
 
 
 def run(arguments: argparse.Namespace) -> None:

@@ -3,8 +3,7 @@
 import argparse
 from pathlib import Path
 
-from hil.cli.data_command import add_data_argument
-from hil.cli.train_command import check_output
+from hil.cli.arguments import add_data_argument, check_output
 from hil.errors import InputError
 
 
@@ -24,7 +23,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="GATE,UPDATE",
         help="confirm that an EdgeML cell was trained with sigmoid,tanh",
     )
-    add_data_argument(parser, "--data")
+    add_data_argument(parser)
 
 
 def run(arguments: argparse.Namespace) -> None:

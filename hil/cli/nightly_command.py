@@ -5,7 +5,7 @@ import os
 import re
 from pathlib import Path
 
-from hil.cli.history_command import positive
+from hil.cli.arguments import add_board_argument, positive
 
 SECONDS = {"s": 1, "m": 60, "h": 3600}
 
@@ -23,14 +23,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         default=os.environ.get("HIL_DATA"),
         help="real data (default: HIL_DATA, else fetched HAPT)",
     )
-    parser.add_argument(
-        "--board",
-        "--hil-board",
-        action="append",
-        default=[],
-        metavar="NAME",
-        help="repeatable (default: every board of the rig)",
-    )
+    add_board_argument(parser, "--hil-board")
     parser.add_argument("--allow-emulated", action="store_true", help="accept emulated boards")
     parser.add_argument(
         "--time-limit",

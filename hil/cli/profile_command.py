@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from hil.cli.data_command import add_data_argument
+from hil.cli.arguments import add_data_argument
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -17,7 +17,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--windows", type=int, default=6, metavar="N", help="a class-balanced subset; default: 6"
     )
-    add_data_argument(parser, "--data")
+    add_data_argument(parser)
 
 
 def run(arguments: argparse.Namespace) -> None:

@@ -6,9 +6,9 @@ from collections.abc import Mapping
 from textwrap import fill
 from typing import TYPE_CHECKING, Any
 
+from hil.cli.arguments import require_training
 from hil.cli.recipe_options import SETTINGS, changes_of, option, recipe_of, with_origin
-from hil.cli.search_options import add_search_arguments, changed_recipe, checked_goal, goal_in_words
-from hil.cli.train_command import require_training
+from hil.cli.search_options import add_arguments, changed_recipe, checked_goal, goal_in_words
 from hil.errors import HilError
 
 if TYPE_CHECKING:
@@ -18,8 +18,7 @@ if TYPE_CHECKING:
     from hil.model.training.recipe import Recipe
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add_search_arguments(parser)
+__all__ = ["add_arguments", "run"]
 
 
 def run(arguments: argparse.Namespace) -> None:

@@ -1,15 +1,13 @@
 """The options of `hil search`, checked before any long work."""
 
 import argparse
-import os
 import tomllib
 from math import isfinite
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from hil.cli.data_command import add_data_argument
+from hil.cli.arguments import add_data_argument, add_jobs_argument, check_output
 from hil.cli.recipe_options import add_recipe_arguments, option
-from hil.cli.train_command import check_output
 from hil.errors import InputError
 
 if TYPE_CHECKING:
@@ -26,11 +24,11 @@ _LIMITS = {
 _OPTIONS = {metric: name for metric, (name, _) in _LIMITS.items()}
 
 
-def add_search_arguments(parser: argparse.ArgumentParser) -> None:
+def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--out", type=Path, metavar="FILE", help="the model file to write")
     add("--page", type=Path, metavar="FILE", help="default: beside the model, as FILE.html")
-    add_data_argument(parser, "--data")
+    add_data_argument(parser)
     add(
         "--board",
         default="msp430",
@@ -43,7 +41,7 @@ def add_search_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="N",
         help="full trainings per fold; default: 1, or 3 to compare",
     )
-    add("--jobs", type=int, default=os.cpu_count(), metavar="N", help="default: one for each core")
+    add_jobs_argument(parser)
     goal = parser.add_argument_group("the goal (give at least one)").add_argument
     for name, text in _LIMITS.values():
         goal(option(name), type=float, metavar="N", help=f"at most this many {text}")
@@ -61,7 +59,7 @@ def checked_goal(arguments: argparse.Namespace) -> "Goal | None":
     """None to compare."""
     from hil.bench.models.search.goal import Goal
 
-    for name in "seeds", "jobs", "min_f1", *_OPTIONS.values():
+    for name in "seeds", "min_f1", *_OPTIONS.values():
         if (value := getattr(arguments, name)) is not None and not (value > 0 and isfinite(value)):
             raise InputError(f"{option(name)} must be a number above 0, not {value:g}")
     if (arguments.min_f1 or 0) > 1:

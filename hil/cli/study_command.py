@@ -1,12 +1,9 @@
 """`hil study`: rerun the paper's experiments, and write them up as one page."""
 
 import argparse
-import os
 from pathlib import Path
 
-from hil.cli.data_command import add_data_argument
-from hil.cli.train_command import check_output, require_training
-from hil.errors import InputError
+from hil.cli.arguments import add_data_argument, add_jobs_argument, check_output, require_training
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -17,24 +14,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="FILE",
         help="the page; default: %(default)s",
     )
-    add_data_argument(parser, "--data")
+    add_data_argument(parser)
     parser.add_argument(
         "--quick",
         action="store_true",
         help="a few epochs and seeds, on generated motion if there is no data: a check for CI",
     )
-    parser.add_argument(
-        "--jobs",
-        type=int,
-        default=os.cpu_count(),
-        metavar="N",
-        help="trainings at a time; default: one for each core",
-    )
+    add_jobs_argument(parser)
 
 
 def run(arguments: argparse.Namespace) -> None:
     require_training()
-    from rich.console import Console
 
     from hil.bench.models.study.design import Design
     from hil.bench.models.study.page import SECTIONS, study_html
@@ -43,8 +33,6 @@ def run(arguments: argparse.Namespace) -> None:
     from hil.data import load_dataset
     from hil.files import write_whole
 
-    if arguments.jobs < 1:
-        raise InputError(f"--jobs must be at least 1, not {arguments.jobs}")
     check_output(arguments.out, arguments.data)
     data = load_dataset(arguments.data, required=not arguments.quick)
     study = Study(data, Design.for_a_quick_look() if arguments.quick else Design())

@@ -1,27 +1,23 @@
 """`hil train`: train and compress a model."""
 
 import argparse
-import os
 from pathlib import Path
 
-from hil.cli.data_command import add_data_argument
+from hil.cli.arguments import add_data_argument, check_output, require_training
 from hil.cli.recipe_options import add_recipe_arguments, changes_of, recipe_of, with_origin
 from hil.errors import InputError
-from hil.tools import require_extra
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--out", type=Path, required=True, metavar="FILE", help="the model file")
     parser.add_argument("--seed", type=int, default=0, metavar="N", help="default: 0")
-    add_data_argument(parser, "--data")
+    add_data_argument(parser)
     add_recipe_arguments(parser, ("ours", "paper", "wearable"), "changes to the recipe")
 
 
 def run(arguments: argparse.Namespace) -> None:
     require_training()
     from itertools import count
-
-    from rich.console import Console
 
     from hil.bench.models.summary import summary
     from hil.bench.progress import progress
@@ -39,7 +35,7 @@ def run(arguments: argparse.Namespace) -> None:
     recipe = recipe_of(arguments.recipe, changes, data)
     for note in data.notes:
         print(printable(note))
-    with progress(Console(), "Epochs", recipe.dense_epochs + recipe.epochs) as reached:
+    with progress("Epochs", recipe.dense_epochs + recipe.epochs) as reached:
         epochs = count(1)
         model = train(data, recipe, arguments.seed, lambda: reached(next(epochs)))
     save_model(with_origin(model, arguments.recipe, changes), arguments.out)
@@ -48,20 +44,3 @@ def run(arguments: argparse.Namespace) -> None:
         print("It does not calibrate to its wearer; --resting-class NAME turns that on.")
     for line in summary(model, data):
         print(line)
-
-
-def require_training() -> None:
-    require_extra("threadpoolctl", "train")
-
-
-def check_output(out: Path, data: Path | None, option: str = "--out") -> None:
-    """Before the long work, not after it."""
-    from hil.data.user.sidecar import sidecar_path
-
-    if data and out.resolve() in (data.resolve(), sidecar_path(data).resolve()):
-        raise InputError(f"{option} {out} would overwrite the data")
-    if out.is_dir():
-        raise InputError(f"{option} {out} is a folder; name a file")
-    folder = next(parent for parent in out.absolute().parents if parent.exists())
-    if not folder.is_dir() or not os.access(folder, os.W_OK):
-        raise InputError(f"{option} {out}: {folder} is not a folder that you can write to")
