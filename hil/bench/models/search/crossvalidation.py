@@ -1,7 +1,7 @@
 """Training recipes on each fold, scoring them on what it holds out, and building them."""
 
-from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager, suppress
+from collections.abc import Sequence
+from contextlib import suppress
 from functools import partial
 from itertools import product
 from typing import NamedTuple
@@ -16,7 +16,7 @@ from hil.bench.models.search.trial import Evaluation
 from hil.bench.models.workers import spread
 from hil.boards.catalogue import board_type
 from hil.data.dataset import Dataset, digest_recordings
-from hil.errors import FirmwareError, InputError, MissingToolError
+from hil.errors import FirmwareError, InputError
 from hil.files import read_json, write_json
 from hil.model.assessment import assess
 from hil.model.float_reference import float_sample_classes

@@ -1,7 +1,7 @@
 """The study's trainings, of the FastGRNN and of the MLP that it is compared with."""
 
 import hashlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
