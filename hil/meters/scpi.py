@@ -35,11 +35,15 @@ class ScpiSettings(DeviceSettings):
 
     @model_validator(mode="before")
     @classmethod
-    def _is_described(cls, table: dict[str, Any]) -> dict[str, Any]:
-        commands = table.get("commands", shipped(cls.ROLE).get(table["driver"]))
+    def _with_shipped_commands(cls, table: dict[str, Any]) -> dict[str, Any]:
+        return {"commands": shipped(cls.ROLE).get(table["driver"]), **table}
+
+    @field_validator("commands", mode="before")
+    @classmethod
+    def _is_described(cls, commands: object) -> object:
         if commands is None:
-            raise ValueError(f"the driver {table['driver']!r} needs a `commands` table")
-        return table | {"commands": commands}
+            raise ValueError("the driver 'scpi' needs a `commands` table")
+        return commands
 
     @field_validator("resource")
     @classmethod

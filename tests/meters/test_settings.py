@@ -76,6 +76,7 @@ def test_one_instrument_has_one_lock_however_it_is_spelt(read):
         (f"[meter]\n{DMM}timeout_s = 0.2", "twice the time"),
         (SUPPLY.replace("0.02", "20"), "in amperes"),
         (f"{SUPPLY}channel = 4", "at most 3"),
+        (OWN_SUPPLY.replace(".commands", ".comands"), "did you mean 'commands'"),
         (OWN_SUPPLY.replace("{limit_amps}", "3"), "must set both"),
         (OWN_SUPPLY.replace("{volts}", "{volt}"), "did you mean 'volts'"),
         (OWN_SUPPLY + 'error_query = "ERR? (@{chanel})"', "did you mean 'channel'"),
