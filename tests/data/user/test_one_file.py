@@ -186,6 +186,7 @@ def test_each_fault_is_named(saved, cause):
         ("channels.tilt.unit = 'rad'", "tilt is in 'deg' here, and in 'rad'"),
         ("channels.tilt.counts_per_unit = 32768", "would clip"),
         ("subject_column = 'who'", "no column is headed 'who'"),
+        ("columns = ['', '', '', '', '']", "0 channels; 1 to 64"),
         ("format = 3", "format"),
     ],
 )

@@ -105,7 +105,7 @@ class CsvReader:
         try:
             roles, others = find_roles(without_ignored(columns, sidecar), sidecar)
             # Only before the first heading is a column of numbers without one a row index.
-            for at in range(columns[0].index, 0 if sidecar.columns else len(layout.headings)):
+            for at in () if sidecar.columns else range(columns[0].index, len(layout.headings)):
                 if not (layout.headings[at].strip() or sidecar.channels or is_remark(at)):
                     raise ValueError(
                         f"column {at + 1} holds numbers but has no heading; "
