@@ -23,9 +23,7 @@ class Skipper:
 
     def skip(self, block: Block, first_row: int) -> tuple[Block, Ints]:
         """The rows that are left, and which they are. Each takes over the marks before it."""
-        good = np.asarray(np.isfinite(block.values).all(axis=1))
-        if block.seconds is not None:
-            good &= np.isfinite(block.seconds)
+        good = block.complete()
         kept = np.flatnonzero(good)
         follower = np.searchsorted(kept, np.arange(len(good)))
         marks = np.zeros(len(kept) + 1, np.int64)

@@ -6,7 +6,7 @@ from enum import IntEnum
 
 import numpy as np
 
-from hil.arrays import Array, Floats, Ints
+from hil.arrays import Array, Bools, Floats, Ints
 
 
 class Boundary(IntEnum):
@@ -40,6 +40,11 @@ class Block:
     labels: Names | None = None
     subjects: Names | None = None
     seconds: Floats | None = None
+
+    def complete(self) -> Bools:
+        """The rows that lack no number."""
+        complete = np.asarray(np.isfinite(self.values).all(axis=1))
+        return complete if self.seconds is None else complete & np.isfinite(self.seconds)
 
     def take(self, rows: Ints, marks: Ints) -> "Block":
         labels, subjects = (it and it.take(rows) for it in (self.labels, self.subjects))

@@ -141,6 +141,18 @@ def test_takes_in_other_units_and_orders_are_brought_to_the_firsts(folder):
     assert "Converted r from rad/s to deg/s." in data.notes
 
 
+@pytest.mark.parametrize("skipping", ["true", "false"])
+def test_each_take_may_have_its_own_decimal_mark(folder, skipping):
+    files = {
+        f"{LABELS[at // 5]}.{at % 5}.csv": "x (g);y (g)\n" + rows(at, end=".5;7")
+        for at in range(10)
+    }
+    sidecar = SIDECAR + f"skip_bad_rows = {skipping}"
+    clean = load_dataset(folder(files, sidecar))
+    mixed = load_dataset(folder({"walk.4.csv": files["walk.4.csv"].replace(".", ",")}, sidecar))
+    assert (mixed.test.digest(), mixed.notes) == (clean.test.digest(), clean.notes)
+
+
 def noise(seed, first=0, end=200):
     values = np.random.default_rng(seed).integers(-999, 999, 1000)[first:end]
     return "x (LSB)\n" + "".join(f"{value}\n" for value in values)

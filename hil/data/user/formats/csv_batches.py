@@ -73,8 +73,10 @@ class CsvFiles:
         (block,) = table.blocks
         lines = np.cumsum([0, *(rows.count("\n") for rows in batch.values())])
         edges = np.searchsorted(reader.first.cells["record"].to_numpy(), lines)
-        if not np.diff(edges).all():
-            raise ValueError("a file has no rows")
+        # Skipping bad rows would drop a file that has, say, another decimal mark than the others.
+        complete = np.diff(np.searchsorted(np.flatnonzero(block.complete()), edges))
+        if (2 * complete <= np.diff(edges)).any():
+            raise ValueError("a file has no rows, or is written in another way")
         block.marks[edges[:-1]] = Boundary.FILE
 
         def place(row: int) -> str:
