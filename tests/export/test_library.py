@@ -122,7 +122,7 @@ def test_the_examples_compile_as_gnu89_and_gnu_plus_plus_98(library, tmp_path):
         subprocess.run([*command.split(), *options, source], check=True)
 
 
-@pytest.mark.parametrize("name", ["hil_model", "my_hil_stage"])
+@pytest.mark.parametrize("name", ["hil", "hil_model", "my_hil_stage"])
 def test_a_name_like_the_harnesss_own_symbols_gives_a_library_that_compiles(name, tmp_path):
     write_library(library_files(SHIPPED, name), tmp_path / name)
     library, window = host_library(tmp_path), motion(0, 1, SHIPPED.signal.window, 3)
