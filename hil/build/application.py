@@ -20,12 +20,22 @@ from hil.paths import FIRMWARE
 _CLOCK = "board_build.f_cpu"
 _FLASH, _RAM = "board_upload.maximum_size", "board_upload.maximum_ram_size"
 _NEED_THEIR_OWN_PLATFORM = ("framework", "lib_deps", "extra_scripts", "board_build.ldscript")
+# Users keep this in their projects, so every later release must run it. A copy of the build script
+# would tie each of its imports to this release.
+_INSTALLED_BUILDER = """\
+import runpy
+
+from hil.paths import FIRMWARE
+
+runpy.run_path(str(FIRMWARE / "platform/builder/main.py"))
+"""
 
 
 def platform_files() -> dict[str, str]:
     """The offline platform, for a project's folder. It needs fastgrnn-hil to be installed."""
     files = source_files(FIRMWARE, "platform").items()
-    return {name: path.read_text(encoding="utf-8") for name, path in files}
+    copies = {name: path.read_text(encoding="utf-8") for name, path in files}
+    return copies | {"platform/builder/main.py": _INSTALLED_BUILDER}
 
 
 def environment_options(target: Target) -> dict[str, str]:

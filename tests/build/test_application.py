@@ -1,6 +1,7 @@
 """Standalone applications: a project through the harness and through `pio run`, and ELF files."""
 
 import os
+import re
 import subprocess
 import sys
 from dataclasses import replace
@@ -134,3 +135,8 @@ def test_an_elf_header_that_the_linker_put_in_a_segment_is_not_flashed(tmp_path)
     ):
         subprocess.run([zig_folder() / "zig", *command.split()], cwd=tmp_path, check=True)
     assert list(read_program(tmp_path / "own.elf").segments.values()) == [b"\xff\x3f"]
+
+
+def test_a_users_project_depends_on_one_name_of_the_installed_harness():
+    scripts = "".join(text for name, text in platform_files().items() if name.endswith(".py"))
+    assert re.findall(r"(?:from|import) hil\b.*", scripts) == ["from hil.paths import FIRMWARE"]
