@@ -22,13 +22,12 @@ class CsvFiles:
         self._found, self._sidecar, self._rate_hz = found, sidecar, rate_hz
 
     def tables(self, files: Iterable[File]) -> Iterator[Table]:
-        """A fault is raised only by a file that is read alone, after all the files before it."""
         batch: dict[File, str] = {}
         layout, room = None, 0
         for file in files:
             try:
                 own, rows = self._rows(file, layout)
-            except ValueError:
+            except ValueError:  # reading it alone raises this again, after the files before it
                 own, rows = layout, None
             if rows is None or own != layout or room < len(rows):
                 yield from self._together(batch, layout)
@@ -61,6 +60,7 @@ class CsvFiles:
         return replace(table, blocks=with_restarts(table.blocks, times)) if times else table
 
     def _together(self, batch: dict[File, str], layout: Layout | None) -> Iterable[Table]:
+        """If they cannot be read as one, each is read alone, which finds the one at fault."""
         if layout and len(batch) > 1:
             with suppress(ValueError):
                 return [self._joined(batch, layout)]
