@@ -72,7 +72,6 @@ class Avr(Machine):
     def _attend(self) -> None:
         if self._core.fault:
             kind = EmulatorLimitError if self._core.is_limit else FirmwareError
-            raise self.stopped(
-                kind, self._core.fault_pc, ctypes.string_at(self._core.fault).decode()
-            )
+            why = ctypes.string_at(self._core.fault).decode()
+            raise self.stopped(kind, self._core.fault_pc, why)
         self._check_supply(self._ticks_per_second)

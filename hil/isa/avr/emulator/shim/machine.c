@@ -80,7 +80,8 @@ EXPORTED machine_t *machine_open(const char *mcu, uint32_t frequency, core_t *co
     avr->flash = calloc(1 << 24, 1); /* for wild accesses, as with `memory` */
     core->flash_size = avr->flashend + 1, core->ram_start = avr->ioend + 1, core->ram_end = avr->ramend + 1;
     machine_t *m = malloc(sizeof *m);
-    *m = (machine_t){avr, core, &core->line, &core->wires, &core->probe, avr->data, .flash = avr->flash};
+    *m = (machine_t){.avr = avr, .core = core, .line = &core->line, .wires = &core->wires, .probe = &core->probe,
+                     .data = avr->data, .flash = avr->flash};
     avr->custom.data = m;
     for (avr_io_t *io = avr->io_port; io; io = io->next)
         if (!strcmp(io->kind, "uart") && (!m->uart || ((avr_uart_t *)io)->name < m->uart->name))
