@@ -12,7 +12,7 @@ from hil.data.matching import in_order
 from hil.data.user.sidecar import to_add
 
 SUFFIXES = (".csv", ".tsv", ".txt", ".npz", ".npy", ".json")
-PART_FOLDERS = {"train": 0, "training": 0, "val": 1, "validation": 1, "test": 2, "testing": 2}
+PART_NAMES = {"train": 0, "training": 0, "val": 1, "validation": 1, "test": 2, "testing": 2}
 _NO_TAKE = re.compile(r"(^|/)(meta/[^/]*|(readme|licen[cs]e|metadata|annotation)\.\w+)$", re.I)
 # Phone apps, MetaBase and WISDM write one file for each sensor, often with the very same headings.
 _SENSOR = re.compile(
@@ -50,7 +50,9 @@ class FileNames:
             raise ValueError(f"it holds no {', '.join(SUFFIXES)} file{fitting}{others}")
         self._refuse_mixed_sensors(pattern)
         tops = [file.name.partition("/")[0].casefold() for file in self.files]
-        self.parts = [PART_FOLDERS[top] for top in tops] if {*tops} <= {*PART_FOLDERS} else None
+        if len(tops) > 1:  # as train.csv beside test.csv
+            tops = [top.removesuffix(it.suffix) for top, it in zip(tops, self.files, strict=True)]
+        self.parts = [PART_NAMES[top] for top in tops] if {*tops} <= {*PART_NAMES} else None
 
     def place(self, number: int, within: str) -> str:
         """With the name of that file before it. A data set of one file has been named already."""
@@ -77,7 +79,8 @@ class FileNames:
         """Without the part's folder, and without a name that an app gives to all its files."""
         paths = {file.name: file.name.split("/")[self.parts is not None :] for file in self.files}
         return {
-            name: (path[:-1] if _APPS_OWN_NAME.fullmatch(path[-1]) else path) or [self._data_name]
+            name: (path[:-1] if path and _APPS_OWN_NAME.fullmatch(path[-1]) else path)
+            or [self._data_name]
             for name, path in paths.items()
         }
 

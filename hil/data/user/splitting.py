@@ -42,7 +42,7 @@ class Split:
             self._give(True, np.array(folders)[holding(self._spaced.files, self.segments.firsts)])
             open_parts = [part for part in open_parts if part not in folders]
             for part in _NAMES.keys() - open_parts:
-                self._note(part, "its own folder")
+                self._note(part, "the file or folder that is named for it")
         open_parts = self._hold_out(self.segments.subjects, self._usable, open_parts, "subjects")
         self.within_subjects = bool(open_parts)
         by_label = self._by_take(open_parts)

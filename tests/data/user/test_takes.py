@@ -47,6 +47,15 @@ def test_names_give_the_class_and_whole_takes_are_held_out(folder, pattern, zipp
     assert (data.classes, takes_by_part(data)) == (LABELS, HELD_OUT)
 
 
+@pytest.mark.parametrize("names", [("train", "val", "test"), ("Training", "Validation", "Testing")])
+def test_files_that_are_named_for_a_part_are_that_part(folder, names):
+    files = {
+        f"{name}.csv": "x (LSB),label\n" + rows(at, end=",rest") + rows(at + 3, end=",walk")
+        for at, name in enumerate(names)
+    }
+    assert takes_by_part(load_dataset(folder(files, SIDECAR))) == [[0, 3], [1, 4], [2, 5]]
+
+
 def test_a_class_with_one_take_is_divided_and_the_others_are_not(folder):
     files = named("{}.{}.csv") | {"jump.csv": "x (LSB)\n" + rows(10, 80)}
     data = load_dataset(folder(files, SIDECAR))
