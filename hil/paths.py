@@ -19,6 +19,11 @@ PYTEST_SETTINGS = (
 )
 
 
+def user_path(text: str | Path) -> Path:
+    """As in a shell, a `~name` that is no user stays as it is. Path.expanduser would raise."""
+    return Path(os.path.expanduser(text))  # noqa: PTH111
+
+
 def pytest_settings(folder: Path) -> Path | None:
     """The file that makes this folder a pytest project."""
     return next((folder / name for name in PYTEST_SETTINGS if (folder / name).is_file()), None)

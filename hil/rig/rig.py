@@ -14,7 +14,7 @@ from hil.errors import InputError
 from hil.files import read_toml, unknown
 from hil.meters.battery import Battery
 from hil.meters.profile import Profile
-from hil.paths import project_file
+from hil.paths import project_file, user_path
 from hil.rig.sensor import SensorTable
 from hil.rig.tables import EMULATOR, LOCK_WAIT_S, BoardTable, RigFile
 
@@ -76,7 +76,7 @@ class Rig:
 def find_rig_file(option: str | Path | None = None) -> Path | None:
     """The option, else HIL_RIG, else the project's rig.toml where there is one."""
     if named := option or os.environ.get("HIL_RIG"):
-        return Path(named).expanduser()
+        return user_path(named)
     return project_file(DEFAULT_RIG.name)
 
 

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from pathlib import Path
 
 from hil.boards.board_type import Revision
 from hil.boards.flashers import Avrdude, Flasher, OwnCommand
@@ -11,6 +10,7 @@ from hil.boards.labgrid_site import PLACE, LabgridSite
 from hil.boards.serial_board import SerialBoard
 from hil.boards.site import LocalSite, Site
 from hil.errors import RigError
+from hil.paths import user_path
 from hil.rig.rig import RigBoard
 from hil.serial_ports import BY_POSITION, BY_SERIAL, Port
 
@@ -18,7 +18,7 @@ from hil.serial_ports import BY_POSITION, BY_SERIAL, Port
 def port_name(entry: RigBoard) -> str:
     port = entry.table.port
     is_path = "://" not in port and not port.startswith((BY_SERIAL, BY_POSITION, PLACE))
-    return str(entry.folder / Path(port).expanduser()) if is_path else port
+    return str(entry.folder / user_path(port)) if is_path else port
 
 
 @contextmanager
@@ -62,7 +62,7 @@ def choose_flasher(entry: RigBoard, revision: Revision) -> Flasher:
         flasher = replace(flasher, baud=table.flash_baud, other_bauds=())
     program = table.flash_program or flasher.program
     if "/" in program and not table.port.startswith(PLACE):  # a place's paths are the exporter's
-        program = str(entry.folder / Path(program).expanduser())
+        program = str(entry.folder / user_path(program))
     return replace(
         flasher,
         program=program,

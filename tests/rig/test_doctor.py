@@ -65,6 +65,16 @@ def test_every_fault_is_shown_at_once(doctor, ina226):
     assert "2 to fix" in said
 
 
+def test_a_tilde_without_its_slash_is_named_like_any_wrong_path(usb, doctor):
+    usb.plug(G2, "MINE")
+    status, said = doctor(None, "--rig", "~rigs/lab.toml")
+    assert (status, "~rigs/lab.toml: No such file" in said) == (4, True)
+    status, said = doctor(MSP430.replace("usb:MINE", "~ports/msp430"))
+    assert (status, "~ports/msp430; plug it in" in said) == (6, True)
+    status, said = doctor(MSP430 + 'flash_program = "~tools/mspdebug"')
+    assert (status, "~tools/mspdebug is not an executable" in said) == (6, True)
+
+
 def test_a_missing_tool_comes_with_the_command_that_installs_it(usb, doctor, monkeypatch):
     usb.plug(G2, "MINE")
     monkeypatch.setenv("PATH", "")
