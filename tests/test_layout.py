@@ -14,3 +14,7 @@ def test_no_class_name_means_two_things():
     )
     assert names["BoardRun"] == 1
     assert [name for name, count in names.items() if count > 1] == []
+
+
+def test_a_users_path_is_expanded_in_the_one_way_that_cannot_raise():
+    assert [path.name for path in SOURCES if "expanduser(" in path.read_text()] == ["paths.py"]

@@ -11,6 +11,7 @@ import pytest
 
 from hil.bench.run_folder import list_run
 from hil.errors import HilError, RigError
+from hil.paths import user_path
 from hil.plugin import junit
 from hil.plugin.outcomes import Outcomes
 from hil.results.history.places import history_of
@@ -51,7 +52,7 @@ class Ender:
             folder = "$HIL_RUN_FOLDER"
         for option, name in FILES.items():
             if own := config.getoption(option, None):
-                self._elsewhere[name] = Path(os.path.expandvars(own)).expanduser().absolute()
+                self._elsewhere[name] = user_path(os.path.expandvars(own)).absolute()
             setattr(config.option, option, f"{folder}/{name}")
 
     @pytest.hookimpl(wrapper=True, trylast=True)  # around the plugins that write their files

@@ -14,7 +14,7 @@ from hil.errors import HilError, InputError, RigError
 from hil.files import explained
 from hil.model.file import model_path
 from hil.options import PATH_OPTIONS, Options
-from hil.paths import project_file
+from hil.paths import project_file, user_path
 from hil.plugin.boards import Boards
 from hil.plugin.ending import Ender
 from hil.plugin.faults import Faults
@@ -110,4 +110,4 @@ def _options(config: pytest.Config) -> tuple[Options, RunRecord | None]:
 def _path(text: str | Path | None) -> Path | None:
     if text == "":  # most likely a shell variable that was never set
         raise InputError("a --hil option was given an empty path")
-    return None if text is None else Path(text).expanduser().absolute()
+    return None if text is None else user_path(text).absolute()

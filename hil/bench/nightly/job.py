@@ -7,6 +7,7 @@ from pathlib import Path
 
 from hil.data.fetch import FETCH_COMMAND, fetched_path
 from hil.errors import InputError
+from hil.paths import user_path
 from hil.rig import load_rig
 
 
@@ -30,7 +31,7 @@ def make_job(
 ) -> Job:
     if not rig:
         raise InputError("name the rig with --hil-rig FILE or HIL_RIG; there is no default")
-    rig_file = Path(rig).expanduser().absolute()
+    rig_file = user_path(rig).absolute()
     chosen = load_rig(rig_file).select(boards)
     unreal = [board.name for board in chosen if board.emulated or board.table.stand_in]
     if unreal and not allow_emulated:
@@ -48,7 +49,7 @@ def make_job(
 
     names = tuple(board.name for board in chosen)
     options = [f"--hil-rig={rig_file}", *(f"--hil-board={name}" for name in names)]
-    options += [f"--hil-data={Path(data).expanduser().absolute()}"] if data else []
+    options += [f"--hil-data={user_path(data).absolute()}"] if data else []
     return Job(home, rig_file, names, (*options, *passed_on), allow_emulated)
 
 

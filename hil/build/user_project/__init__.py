@@ -13,6 +13,7 @@ from hil.build.user_project.files import ProjectFiles, read_folder, split_flags
 from hil.build.user_project.libraries import add_libraries
 from hil.errors import InputError
 from hil.files import read_text, unknown
+from hil.paths import user_path
 
 Environment = Mapping[str, Any]  # of one environment, with the project's folders
 
@@ -83,7 +84,7 @@ def project_files(folder: Path, options: Environment, *, engine: bool) -> dict[s
         lines += [*options.get("debug_build_flags", ["-Og"]), "-D__PLATFORMIO_BUILD_DEBUG__"]
     found.add_flags(project, lines, ini, _REMEDY)
     found.add_flags(src, options.get("build_src_flags", []), ini, _REMEDY)
-    places = [*(project / Path(at).expanduser() for at in options.get("lib_extra_dirs", [])), lib]
+    places = [*(project / user_path(at) for at in options.get("lib_extra_dirs", [])), lib]
     add_libraries(found, places, options.get("lib_ignore", []), _STEP if engine else None)
     return found.as_files()
 
@@ -96,13 +97,13 @@ class _Config(ProjectConfig):  # type: ignore[misc]
         self.BUILTIN_VARS = ProjectConfig.BUILTIN_VARS | {"PROJECT_DIR": lambda: str(ini.parent)}
         super().__init__(str(ini), parse_extra=False)
         for pattern in self.get("platformio", "extra_configs", []):
-            pattern = str(Path(pattern).expanduser())
+            pattern = str(user_path(pattern))
             for path in glob.glob(pattern, root_dir=ini.parent, recursive=True):  # noqa: PTH207
                 self.read(str(ini.parent / path), parse_extra=False)
 
     def get(self, section: str, option: str, *default: object) -> Any:
         if section == "platformio" and option in _FOLDERS:
-            return str(self._project / Path(self.getraw(section, option)).expanduser())
+            return str(self._project / user_path(self.getraw(section, option)))
         return super().get(section, option, *default)
 
     def options_of(self, environment: str) -> Environment:

@@ -8,7 +8,7 @@ from pydantic import model_validator
 
 from hil.budgets import Judged
 from hil.files import StrictModel, read_toml, unknown
-from hil.paths import project_file
+from hil.paths import project_file, user_path
 from hil.results.metrics.catalogue import METRICS
 from hil.results.metrics.metric import Tolerance
 
@@ -39,7 +39,7 @@ class Tolerances(StrictModel):
 def load_tolerances(path: Path | None = None) -> Tolerances:
     """From the path, else HIL_TOLERANCES, else the project's tolerances.toml if it has one."""
     named = path or os.environ.get("HIL_TOLERANCES") or project_file("tolerances.toml")
-    return read_toml(Path(named).expanduser(), Tolerances) if named else Tolerances()
+    return read_toml(user_path(named), Tolerances) if named else Tolerances()
 
 
 def _direction_of_budget(metric: Judged) -> Literal["lower", "higher"] | None:

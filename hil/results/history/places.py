@@ -5,6 +5,7 @@ from pathlib import Path
 
 from platformdirs import user_data_path
 
+from hil.paths import user_path
 from hil.results.record.folder import RunRecord
 
 REPORTS = Path("reports")
@@ -25,7 +26,7 @@ def nightly_folder() -> Path:
 def chosen_folder(option: Path | None, nightly: bool) -> Path:
     """For the commands that read a history. A rig's host may have none but the nightly's."""
     if option:
-        return option.expanduser().absolute()
+        return user_path(option).absolute()
     only_nightly = (nightly_folder() / DATABASE).exists() and not history_folder().exists()
     return nightly_folder() if nightly or only_nightly else history_folder()
 
@@ -38,4 +39,4 @@ def history_of(run_dir: Path) -> Path:
 
 def _named() -> Path | None:
     name = os.environ.get("HIL_HISTORY")
-    return Path(name).expanduser().absolute() if name else None
+    return user_path(name).absolute() if name else None
