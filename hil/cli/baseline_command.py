@@ -25,8 +25,8 @@ def run(arguments: argparse.Namespace) -> None:
     from hil.results.history.lookup import choose_boards, find_run
     from hil.results.history.places import chosen_folder, history_of
     from hil.results.history.store import History
-    from hil.results.history.text import printable
     from hil.results.report.history_page import write_history_page
+    from hil.terminal import printable
 
     if (arguments.action == "accept") != bool(arguments.run):
         raise InputError("expected `hil baseline accept RUN --reason TEXT`, `show` or `log`")

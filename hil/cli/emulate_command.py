@@ -2,7 +2,6 @@
 
 import argparse
 import shlex
-import signal
 import sys
 import time
 from pathlib import Path
@@ -10,6 +9,7 @@ from tempfile import TemporaryDirectory
 
 from hil.errors import InputError
 from hil.export.sensors import DEFAULT_SENSOR, SENSORS
+from hil.signals import on_stop_signal
 
 SOURCE_METERS = ("keithley-2450", "ppk2")  # each is its own supply unless --supply says otherwise
 NONE = "none"
@@ -48,10 +48,11 @@ def run(arguments: argparse.Namespace) -> None:
     # A signal is only noted. An exception that its handler raised could be lost in a callback of
     # numba's, or leave a thread that was just starting with nobody to stop it.
     signals: list[int] = []
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        if signal.getsignal(number) != signal.SIG_IGN:
-            signal.signal(number, lambda number, _: signals.append(number))
+    with on_stop_signal(signals.append):
+        _serve(arguments, meter, supply, until=signals)
 
+
+def _serve(arguments: argparse.Namespace, meter: str | None, supply: str, until: list[int]) -> None:
     from hil.standins.rig import serve_rig
 
     with (
@@ -72,5 +73,5 @@ def run(arguments: argparse.Namespace) -> None:
             flush=True,
         )
         print("Serving until Ctrl-C.", file=sys.stderr)
-        while not signals:
+        while not until:
             time.sleep(POLL_SECONDS)

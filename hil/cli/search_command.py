@@ -27,7 +27,7 @@ def run(arguments: argparse.Namespace) -> None:
     from hil.bench.models.search.crossvalidation import CrossValidation
     from hil.boards.catalogue import board_type
     from hil.data import load_dataset
-    from hil.results.history.text import printable
+    from hil.terminal import printable
 
     goal = checked_goal(arguments)
     board_type(arguments.board)

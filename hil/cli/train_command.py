@@ -24,7 +24,7 @@ def run(arguments: argparse.Namespace) -> None:
     from hil.data import load_dataset
     from hil.model.file import save_model
     from hil.model.training.train import train
-    from hil.results.history.text import printable
+    from hil.terminal import printable
 
     if arguments.seed < 0:
         raise InputError(f"--seed must be 0 or more, not {arguments.seed}")

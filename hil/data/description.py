@@ -4,6 +4,7 @@ import numpy as np
 
 from hil.data.dataset import Dataset
 from hil.data.fetch import FETCH_COMMAND
+from hil.terminal import printable, table
 
 
 def describe(data: Dataset) -> str:
@@ -26,11 +27,5 @@ def describe(data: Dataset) -> str:
     windows.append(["all", *(f"{len(part):,}" for part in parts)])
     windows.append(["subjects", *(f"{len(np.unique(part.subjects)):,}" for part in parts)])
     windows.append(["SHA-256", *(part.digest()[:12] for part in parts)])
-    return "\n\n".join(["\n".join(lines), _aligned(channels), _aligned(windows)])
-
-
-def _aligned(rows: list[list[str]]) -> str:
-    first, *rest = (max(map(len, column)) for column in zip(*rows, strict=True))
-    return "\n".join(
-        "  ".join([name.ljust(first), *map(str.rjust, cells, rest)]) for name, *cells in rows
-    )
+    tables = (table(rows, right=range(1, len(rows[0]))) for rows in (channels, windows))
+    return "\n\n".join(map("\n".join, (map(printable, lines), *tables)))

@@ -10,21 +10,14 @@ import pytest
 from hil.errors import HilError
 from hil.results.record.folder import RunRecord
 
-DEFAULTS = (signal.SIG_DFL, signal.default_int_handler)  # any other, such as nohup's, stands
-
 
 class Signals:
     def __init__(self, record: RunRecord) -> None:
         self._record = record
         self._workers: list[int] = []
         self._stopping = False
-        self._before = {
-            number: signal.signal(number, self._stop)
-            for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
-            if signal.getsignal(number) in DEFAULTS
-        }
 
-    def _stop(self, number: int, frame: object) -> None:
+    def stop(self, number: int) -> None:
         # A worker hears of the end twice. Only a second Ctrl-C may cut the cleaning up short.
         first, self._stopping = not self._stopping, True
         if first or number == signal.SIGINT:
@@ -46,7 +39,3 @@ class Signals:
         for name in self._record.info().boards:
             with suppress(HilError, OSError), self._record.board(name).lock():
                 pass
-
-    def pytest_unconfigure(self) -> None:
-        for number, handler in self._before.items():
-            signal.signal(number, handler)

@@ -25,6 +25,7 @@ from hil.plugin.signals import Signals
 from hil.plugin.terminal import Terminal
 from hil.results.record.folder import RunRecord
 from hil.rig import find_rig_file, load_rig
+from hil.signals import on_stop_signal
 
 # With any of these options pytest runs no test, so nothing is loaded or written.
 ONLY_LOOKS = (
@@ -56,6 +57,7 @@ def _start(config: pytest.Config) -> None:
         register(Boards(config, names, options), "hil-boards")
         return
 
+    config.add_cleanup((held := ExitStack()).close)
     if handed := getattr(config, "workerinput", None):
         config.option.loadgroup = True
         record = RunRecord(Path(handed["hil_run"]))
@@ -64,7 +66,6 @@ def _start(config: pytest.Config) -> None:
         options, resumed = _options(config)
         inputs = load_inputs(options)
         out = _path(config.option.hil_out)
-        config.add_cleanup((held := ExitStack()).close)
         record = resume_run(inputs, resumed, held) if resumed else start_run(inputs, out, held)
         if config.getoption("dist", "no") != "no":
             config.option.dist = "loadgroup"  # a board's tests stay with one worker
@@ -77,7 +78,8 @@ def _start(config: pytest.Config) -> None:
         register(Selection(record), "hil-selection")
     register(Attachments(record), "hil-attachments")
     register(Faults(), "hil-faults")
-    register(Signals(record), "hil-signals")
+    register(signals := Signals(record), "hil-signals")
+    held.enter_context(on_stop_signal(signals.stop))
 
 
 def _options(config: pytest.Config) -> tuple[Options, RunRecord | None]:

@@ -15,11 +15,11 @@ from hil.bench.inputs import Inputs
 from hil.budgets import Judged, Standing
 from hil.data import FETCH_COMMAND
 from hil.plugin.ending import Ender
-from hil.results.history.text import printable
 from hil.results.judging import comparisons_in
 from hil.results.metrics.catalogue import METRICS, label_of
 from hil.results.record.facts import RunInfo
 from hil.results.summary import Results
+from hil.terminal import printable
 
 MOST_FINDINGS = 10
 TONES = {"pass": "green", "fail": "red", "undecided": "yellow"}

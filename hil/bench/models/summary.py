@@ -16,8 +16,8 @@ from hil.model.assessment import Assessment, assess, f1_by_class, format_detail,
 from hil.model.float_reference import float_sample_classes
 from hil.model.model import Model
 from hil.model.scores import untested_remark
-from hil.results.history.text import printable, table
 from hil.results.metrics.catalogue import label_of
+from hil.terminal import printable, table
 
 _TIMED_WINDOWS = 24
 _MOST_SUBJECTS = 30  # that are listed; with more, the worst

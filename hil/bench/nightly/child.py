@@ -6,8 +6,8 @@ import signal
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from threading import Thread
 
 HIL = (sys.executable, "-P", "-m", "hil")  # -P: a project may have a package called hil too
@@ -34,18 +34,7 @@ class Deadline:
         while not self.reached and time.monotonic() < end:
             time.sleep(LOOK_EVERY_S)
 
-    @contextmanager
-    def heeding_signals(self) -> Iterator[None]:
-        numbers = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
-        heeded = [n for n in numbers if signal.getsignal(n) is not signal.SIG_IGN]  # as by nohup
-        before = {number: signal.signal(number, self._interrupt) for number in heeded}
-        try:
-            yield
-        finally:
-            for number, handler in before.items():
-                signal.signal(number, handler)
-
-    def _interrupt(self, *_: object) -> None:
+    def interrupt(self, signal_number: int) -> None:
         self.interrupted = True
 
 

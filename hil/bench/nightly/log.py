@@ -5,7 +5,7 @@ from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 
-from hil.results.history.text import printable
+from hil.terminal import printable
 
 LOG = "nightly.log"
 LAST_LINES = 12

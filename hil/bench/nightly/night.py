@@ -23,6 +23,7 @@ from hil.results.report import rebuild
 from hil.results.report.history_page import write_history_page
 from hil.results.summary import Results
 from hil.results.verdict import Verdict
+from hil.signals import on_stop_signal
 
 RESUMES = 2
 PAUSE_S = 20.0  # for USB to settle
@@ -30,7 +31,7 @@ PAUSE_S = 20.0  # for USB to settle
 
 def run_night(job: Job, seconds: float, keep: int | None) -> int:
     log, deadline = Log(), Deadline(seconds)
-    with folders.only_one(job), deadline.heeding_signals():
+    with folders.only_one(job), on_stop_signal(deadline.interrupt):
         History(job.home).add([])  # a history that cannot be written is found now, not at dawn
         folder, ended = _run(job, deadline, log)
         if RunRecord(folder).exists():

@@ -34,7 +34,7 @@ def predict(station: Station, flight: Preflight, workload: Workload) -> Predicti
     milliwatts: dict[Phase, float] = {}
     if station.meters:
         volts, clock_hz = supply_volts(station.meters[0]), station.target.clock_hz
-        profile = station.board_type.profile_at(clock_hz).at(clock_hz, volts)
+        profile = station.entry.profile.at(clock_hz, volts)
         window = workload.dataset.test.one(workload.chosen[0])
         stream = partial(twin.client.stream, window, workload.period, paced=True)
         wait = partial(flight.board.clock.sleep, STEADY_SECONDS)

@@ -74,7 +74,7 @@ def emulate(app: Application, entry: RigBoard, volts: float, motion: Scenario) -
 
     averaged = slice(1, None) if sum(it.span.now for it in played[1:]) > RECORDED_S else slice(1)
     span = reduce(Totals.plus, (each.span for each in played[averaged]))
-    profile = entry.board_type.profile_at(entry.target.clock_hz)
+    profile = entry.profile
     amps = span.amps(profile.at(profile.clock_hz, volts), _inference_share(span, bus_rate))
     return Emulation(
         volts=volts,

@@ -33,7 +33,7 @@ def measure_application(
         return  # a resume neither repeats power trials nor withdraws a fault
     kind, cell = entry.board_type, entry.battery
     direct = min(kind.min_volts.values()) <= cell.volts <= kind.max_volts
-    volts = cell.volts if direct else kind.profile_at(entry.target.clock_hz).volts
+    volts = cell.volts if direct else entry.profile.volts
     unchecked = _not_compared(app, entry.emulated)
     try:
         emulation = emulate(app, entry, volts, _motion(app, workload))

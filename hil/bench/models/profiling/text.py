@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 
 from hil.bench.models.profiling.stages import StageProfile
+from hil.terminal import table
 
 _TOTALS: dict[str, Callable[[StageProfile], float | None]] = {
     "step, mean": lambda profile: profile.step,
@@ -33,9 +34,5 @@ def profile_text(profiles: Mapping[str, StageProfile]) -> str:
         for name, read in figures.items():
             if values := [value for value in map(read, columns) if value is not None]:
                 rows.append([name, *(f"{value:,.0f}     " for value in values)])
-    first = max(len(row[0]) for row in rows)
-    width = 3 + max(len(cell) for row in rows for cell in row[1:])
-    lines = (
-        name.ljust(first) + "".join(cell.rjust(width) for cell in rest) for name, *rest in rows
-    )
-    return "\n".join(line.rstrip() for line in lines)
+    filled = [row + [""] * (len(rows[0]) - len(row)) for row in rows]
+    return "\n".join(table(filled, right=range(1, len(rows[0]))))

@@ -9,8 +9,8 @@ from hil.bench.models.search.space import shape
 from hil.bench.models.search.trial import Evaluation
 from hil.figures import Figure
 from hil.model.assessment import format_detail
-from hil.results.history.text import table
 from hil.results.metrics.catalogue import label_of
+from hil.terminal import table
 
 TableRow = list[str | Figure]
 
