@@ -12,7 +12,7 @@ from hil.build.image import Image
 from hil.clock import WallClock
 from hil.errors import RigError
 from hil.figures import Source
-from hil.link.wire import Timing, Traffic
+from hil.link.wire import ExchangeTiming, Traffic
 from hil.serial_ports import Port, patiently
 from hil.wirelog import DeviceLog
 
@@ -61,7 +61,7 @@ class SerialBoard:
             self.flasher.restart(self.site, patiently(self._find), self._image)
         self._open()
 
-    def exchange(self, frames: Sequence[bytes], **timing: Unpack[Timing]) -> Traffic:
+    def exchange(self, frames: Sequence[bytes], **timing: Unpack[ExchangeTiming]) -> Traffic:
         wire = self._wire or self._open()
         try:
             return wire.exchange(frames, **timing)

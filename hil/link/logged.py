@@ -9,7 +9,7 @@ import numpy as np
 
 from hil.errors import HilError, RigError
 from hil.link.decoding import describe_reply, describe_request, numbers_in
-from hil.link.wire import Timing, Traffic, Wire
+from hil.link.wire import ExchangeTiming, Traffic, Wire
 from hil.wirelog import FAILED, GAP, NOTE, RECEIVED, SENT, DeviceLog, LogLine
 
 OPENS, ENDS = "exchange at", "end"  # the notes around the lines of one exchange
@@ -32,7 +32,7 @@ class LoggedWire:
         self._wire, self._log = wire, log
         self.baud, self.clock = wire.baud, wire.clock
 
-    def exchange(self, frames: Sequence[bytes], **timing: Unpack[Timing]) -> Traffic:
+    def exchange(self, frames: Sequence[bytes], **timing: Unpack[ExchangeTiming]) -> Traffic:
         opening = LogLine(self.clock.now(), NOTE, f"{OPENS} {self.baud} baud")
         traffic, mark, outcome = NOTHING, NOTE, ENDS
         try:

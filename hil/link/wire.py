@@ -11,7 +11,7 @@ DELIMITER = 0  # ends every frame and occurs nowhere else
 BITS_PER_BYTE = 10  # 8N1
 
 
-class Timing(TypedDict):
+class ExchangeTiming(TypedDict):
     replies: int  # how many to wait for; each DELIMITER counts as one
     timeout: float  # seconds after which it gives up waiting for the next one
     period: NotRequired[float]  # seconds from one frame to the next
@@ -45,7 +45,7 @@ class Wire(Protocol):
     @property
     def clock(self) -> Clock: ...
 
-    def exchange(self, frames: Sequence[bytes], **timing: Unpack[Timing]) -> Traffic:
+    def exchange(self, frames: Sequence[bytes], **timing: Unpack[ExchangeTiming]) -> Traffic:
         """Send the frames while listening, until all are out and the replies have come.
 
         After a stall the schedule starts afresh, so there is never a catch-up burst. Bytes that
