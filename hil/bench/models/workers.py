@@ -1,8 +1,11 @@
 """Spreading independent jobs over the cores."""
 
+import os
 import signal
+import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import BrokenExecutor
+from threading import Thread
 from typing import TypeVar
 
 from joblib import Parallel, delayed
@@ -23,9 +26,8 @@ def spread(
         return_as="generator",
         batch_size=1,
         max_nbytes=None,  # numba would compile again for read-only arrays
-        # Ctrl-C reaches only this process, which then ends the workers.
-        initializer=signal.signal,
-        initargs=(signal.SIGINT, signal.SIG_IGN),
+        initializer=_serve,
+        initargs=(os.getpid(),),
     )
     results = []
     try:
@@ -39,3 +41,15 @@ def spread(
             "run the command again, with fewer --jobs"
         ) from error
     return results
+
+
+def _serve(parent: int) -> None:
+    """On Ctrl-C the parent ends this worker. One that is killed cannot, so the worker watches."""
+
+    def end_with_parent() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.2)
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    Thread(target=end_with_parent, daemon=True).start()
