@@ -40,7 +40,6 @@ def _download(url: str, path: Path) -> None:
     with requests.get(url, stream=True, timeout=30) as response, path.open("wb") as file:
         response.raise_for_status()
         with Progress(*Progress.get_default_columns(), DownloadColumn()) as bar:
-            size = int(response.headers.get("Content-Length", 0))
-            task = bar.add_task("HAPT", total=size or None)
+            task = bar.add_task("HAPT", total=response.raw.length_remaining)
             for chunk in response.iter_content(1 << 16):
                 bar.advance(task, file.write(chunk))

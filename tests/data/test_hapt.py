@@ -169,6 +169,17 @@ def test_fetch_fills_the_default_place(folder, server, capsys):
     assert load_dataset(None, required=True).kind == "hapt"
 
 
+def test_fetch_takes_a_length_that_a_proxy_states_twice(folder, server, monkeypatch):
+    send = http.server.SimpleHTTPRequestHandler.send_header
+
+    def doubling(handler, key, value):
+        send(handler, key, f"{value}, {value}" if key == "Content-Length" else value)
+
+    monkeypatch.setattr(http.server.SimpleHTTPRequestHandler, "send_header", doubling)
+    zipped(folder)
+    assert main(["data", "fetch", "--url", f"{server}/HAPT.zip"]) == 0
+
+
 @pytest.mark.parametrize(("name", "cause"), [("absent", "404"), ("page", "not a sound copy")])
 def test_a_bad_download_leaves_the_earlier_one(folder, server, capsys, name, cause):
     good = zipped(folder).read_bytes()
