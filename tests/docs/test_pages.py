@@ -41,6 +41,14 @@ def test_every_page_command_option_and_test_is_listed():
     assert [name for name in names if f"`{name}" not in running] == []
 
 
+def test_the_readmes_figures_are_those_of_the_pages_that_it_names():
+    row = r"^\|.+\|.+\| ([\d.,]+(?: ± [\d.]+)?)[^|]*\| \w+ \|$"
+    figures = re.findall(row, PAGES[0].read_text(), re.M)
+    pages = "".join((DOCS / name).read_text() for name in ("performance.md", "paper.md"))
+    assert len(figures) == 5
+    assert [figure for figure in figures if figure not in pages] == []
+
+
 def test_the_budgets_example(tmp_path):
     (tmp_path / "budgets.toml").write_text(example("verdicts.md", "toml"))
     assert load_rules(tmp_path / "budgets.toml", [])[-1].limits["macro_f1"].min == 0.9
