@@ -1,6 +1,7 @@
 """The tuned kernel: a plan written out as one chip's assembly, with its worst case in cycles."""
 
 from bisect import bisect_left
+from collections.abc import Iterator
 from functools import cache
 
 from hil.build.image import Target
@@ -69,11 +70,23 @@ def _assembly(chip: Chip) -> list[str]:
         variable(STATE, 2 * plan.state_words, before=2 * chip.words_before_state),
         variable(BUFFER, buffer) if wrapped else "",
         chip.scratch(max(cell_slots, head_slots)),
-        *(chip.sample_function() if wrapped else ()),
+        *(_around_cell(chip) if wrapped else ()),
         *_function(chip, CELL if wrapped else STEP, cell, cell_slots, subroutines),
         *_function(chip, RESULT, head, head_slots, head_subroutine),
     ]
     return [line.strip() for line in "\n".join(source).splitlines() if line.strip()]
+
+
+def _around_cell(chip: Chip) -> Iterator[str]:
+    """hil_model_step, as hil/compiler/c/model_sample.h has it in C."""
+    plan = chip.plan
+    yield function_start(STEP)
+    if plan.sampling.pooled:
+        yield from chip.pool_samples(plan)
+    yield chip.call.format(CELL)
+    if plan.sampling.continuous:
+        yield from chip.decide_class(plan)
+    yield chip.ret
 
 
 def _function(chip: Chip, name: str, body: list[str], slots: int, called: list[str]) -> list[str]:

@@ -37,6 +37,8 @@ class Chip(ABC):
     accumulator: ClassVar[int]  # where an operation leaves its result
     memory_operands: ClassVar[bool]  # whether arithmetic can read memory without a load
     firmware_bytes: ClassVar[int]  # flash to leave for the test firmware and the engine's C
+    call: ClassVar[str]  # the instruction that calls the function {}
+    ret: ClassVar[str]  # and the one that returns
     head_entry: ClassVar[str] = ""  # what hil_model_result does first
 
     def __init__(self, plan: Plan, tabled: int) -> None:
@@ -135,9 +137,15 @@ class Chip(ABC):
     def store_score(self, output: int) -> str:
         """Widen the accumulator into hil_model_result's outputs, which are written in order."""
 
+    @staticmethod
     @abstractmethod
-    def sample_function(self) -> Iterator[str]:
-        """hil_model_step around the cell, as hil/compiler/c/model_sample.h has it in C."""
+    def pool_samples(plan: Plan) -> Iterator[str]:
+        """Before the cell. It returns from hil_model_step unless the sample completes a step."""
+
+    @staticmethod
+    @abstractmethod
+    def decide_class(plan: Plan) -> Iterator[str]:
+        """After the cell of a continuous plan."""
 
     def scratch(self, slots: int) -> str:
         """Static memory for the slots, unless they are on the stack."""

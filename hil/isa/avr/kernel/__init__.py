@@ -40,7 +40,8 @@ class AvrGenerator(Chip):
     narrow = staticmethod(rows.narrow)
     tabled_row, table_subroutine = tabled_rows.cell_row, tabled_rows.cell_subroutine
     long_head, head_subroutine = head.body, head.subroutine
-    sample_function = sample.function
+    pool_samples, decide_class = staticmethod(sample.pool), staticmethod(sample.decide)
+    call, ret = "call {}", "ret"
 
     def home(self, value: int) -> str:
         if value in self.words:

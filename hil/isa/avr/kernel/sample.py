@@ -3,37 +3,14 @@
 from collections.abc import Iterator
 
 from hil.compiler.plan.plan import Plan, Row
-from hil.compiler.tuned.chip import Chip
-from hil.compiler.tuned.pieces import (
-    BUFFER,
-    CELL,
-    CLASS,
-    RESULT,
-    SAMPLES_LEFT,
-    STEP,
-    SUM_STARTS,
-    SUMS,
-    function_start,
-    stage,
-)
+from hil.compiler.tuned.pieces import BUFFER, CLASS, RESULT, SAMPLES_LEFT, SUM_STARTS, SUMS, stage
 from hil.isa.avr.kernel.rows import SUM, ZERO, add_into, each_byte, load_address, narrow
 
 _SHORT_SUM = SUM[:3]  # holds 32 raised counts less their offsets, with a sign
 _OTHER = ("r18", "r19", "r20", "r21")
 
 
-def function(chip: Chip) -> Iterator[str]:
-    plan = chip.plan
-    yield function_start(STEP)
-    if plan.sampling.pooled:
-        yield from _pool(plan)
-    yield f"call {CELL}"
-    if plan.sampling.continuous:
-        yield from _decide(plan)
-    yield "ret"
-
-
-def _pool(plan: Plan) -> Iterator[str]:
+def pool(plan: Plan) -> Iterator[str]:
     """Returns unless the sample completes a step, whose counts r25:r24 then points to."""
     per_step = plan.sampling.samples_per_step
     yield f"""
@@ -66,7 +43,7 @@ def _add_count(channel: int) -> str:
     return f"ld r18, X+\nld r19, X+\nsubi r19, 0x80\n{load}{add_into(_SHORT_SUM, 'r18', 'r19')}"
 
 
-def _decide(plan: Plan) -> Iterator[str]:
+def decide(plan: Plan) -> Iterator[str]:
     """r25 to r22 hold the best score so far, and r26 its class."""
     yield f"{stage('smoothing', 'class')}\n{load_address(24, BUFFER)}\ncall {RESULT}"
     yield f"{load_address(30, BUFFER)}\n{_next_score(SUM)}clr r26"

@@ -37,7 +37,8 @@ class Msp430Generator(Chip):
     short_row, long_sum = staticmethod(rows.short_row), staticmethod(rows.long_sum)
     narrow = staticmethod(rows.narrow)
     long_head, head_subroutine = head.body, head.subroutines
-    sample_function = sample.function
+    pool_samples, decide_class = staticmethod(sample.pool), staticmethod(sample.decide)
+    call, ret = "call #{}", "ret"
 
     def __init__(self, plan: Plan, tabled: int) -> None:
         super().__init__(plan, tabled)

@@ -3,34 +3,11 @@
 from collections.abc import Iterator
 
 from hil.compiler.plan.plan import Plan, Row
-from hil.compiler.tuned.chip import Chip
-from hil.compiler.tuned.pieces import (
-    BUFFER,
-    CELL,
-    CLASS,
-    RESULT,
-    SAMPLES_LEFT,
-    STEP,
-    SUM_STARTS,
-    SUMS,
-    function_start,
-    stage,
-)
+from hil.compiler.tuned.pieces import BUFFER, CLASS, RESULT, SAMPLES_LEFT, SUM_STARTS, SUMS, stage
 from hil.isa.msp430.kernel.rows import immediate, narrow
 
 
-def function(chip: Chip) -> Iterator[str]:
-    plan = chip.plan
-    yield function_start(STEP)
-    if plan.sampling.pooled:
-        yield from _pool(plan)
-    yield f"call #{CELL}"
-    if plan.sampling.continuous:
-        yield from _decide(plan)
-    yield "ret"
-
-
-def _pool(plan: Plan) -> Iterator[str]:
+def pool(plan: Plan) -> Iterator[str]:
     """Returns unless the sample completes a step, whose counts r12 then points to."""
     per_step = plan.sampling.samples_per_step
     yield f"{stage('pooling', 'sums')}\nmov #0x8000, r13"
@@ -46,7 +23,7 @@ def _pool(plan: Plan) -> Iterator[str]:
     yield f"mov #{BUFFER}, r12"
 
 
-def _decide(plan: Plan) -> Iterator[str]:
+def decide(plan: Plan) -> Iterator[str]:
     """r15:r14 is the best score so far, and r13 its class."""
     yield f"""
         {stage("smoothing", "class")}
